@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(peergrid VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PEERGRID_TESTS "Build the tests" OFF)
+option(PEERGRID_WERROR "Treat warnings as errors" OFF)
+option(PEERGRID_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PEERGRID_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Flags.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+# Each folder may use only those before it.
+set(PEERGRID_FOLDERS base table job exec net sched node/core node/host cli)
+foreach(folder IN LISTS PEERGRID_FOLDERS)
+  add_subdirectory(src/${folder})
+endforeach()
+
+if(PEERGRID_TESTS OR PEERGRID_FUZZ)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+pg_test(base USES pg_base)
