@@ -1,0 +1,91 @@
+/* exec/worker.h: a sandboxed process that runs one program on one device, seen from its parent.
+ *
+ * The parent never loads a driver and believes nothing that the worker says. Only
+ * pg_worker_list_devices() waits for the worker: otherwise watch pg_worker_fd() and
+ * pg_worker_deadline(), and call pg_worker_poll(). Times are CLOCK_MONOTONIC. */
+#ifndef PG_EXEC_WORKER_H
+#define PG_EXEC_WORKER_H
+
+#include "base/time.h"
+#include "exec/device.h"
+#include "job/program.h"
+#include "job/task.h"
+
+/* The first argument that makes an executable call pg_worker_main(). */
+#define PG_WORKER_COMMAND "internal-worker"
+
+enum { PG_PRINTED_MAX = 16384 }; /* bytes of printf output kept for one task */
+
+struct pg_worker_config {
+    const char *executable;
+    const char *cache_dir; /* exists, and is for one submitter: a kernel can poison it */
+    const char *device;    /* as for pg_device_select(), among all of this machine's */
+    bool need_sandbox;     /* false: confine as far as this kernel can, and run regardless */
+    uint64_t max_memory;   /* bytes that a kernel may take beyond the driver's own needs */
+    pg_time build_limit, launch_limit;
+};
+
+/* The files stay the caller's, and must stay open until the task ends. */
+struct pg_worker_task {
+    const struct pg_launch *launch;
+    const struct pg_task *task;
+    int input;         /* a memfd holding the input payload, never changed; -1 if that is empty */
+    int output;        /* a memfd of the output payload's size, all overwritten; -1 if empty */
+    const int *wholes; /* a file for each PG_ROLE_WHOLE argument, in order, never changed */
+};
+
+enum pg_worker_news_kind {
+    PG_WORKER_READY, /* built: `device` and `signature` are set, and tasks may be given */
+    PG_WORKER_DONE,  /* the task ended well, or was aborted; the next may be given */
+    PG_WORKER_FAILED /* `fault` and `error` are set; all that is left is to stop the worker */
+};
+
+/* Pointers are valid until the next call on the worker. */
+struct pg_worker_news {
+    enum pg_worker_news_kind kind;
+    const struct pg_device *device;
+    const struct pg_signature *signature;
+    enum pg_fault fault;
+    const char *error;   /* for the submitter to read: build log, argument and remedy */
+    const char *printed; /* the kernel's printf output; never NULL */
+};
+
+struct pg_worker;
+
+/* Start a worker and have it build `program`. Both arguments are copied. */
+struct pg_worker *pg_worker_start(const struct pg_worker_config *config,
+                                  const struct pg_program *program, pg_time now,
+                                  struct pg_error *error);
+
+/* Give a ready, idle worker a task. Any trouble comes back as news. */
+void pg_worker_run(struct pg_worker *worker, const struct pg_worker_task *task, pg_time now);
+
+/* Have the task end after the launch in progress, with its output unfinished. If that launch
+ * does not end within a second, the worker fails. */
+void pg_worker_abort(struct pg_worker *worker, pg_time now);
+
+/* Readable when polling is worthwhile. The same for the worker's whole life. */
+int pg_worker_fd(const struct pg_worker *worker);
+
+/* When to poll even if nothing is readable, or PG_NEVER. */
+pg_time pg_worker_deadline(const struct pg_worker *worker);
+
+/* True if there is news. Call it again until there is none. */
+bool pg_worker_poll(struct pg_worker *worker, pg_time now, struct pg_worker_news *news);
+
+/* Kill the worker's process group and free it. Accepts NULL. */
+void pg_worker_stop(struct pg_worker *worker);
+
+/* Ask a worker for this machine's devices, and wait at most config->build_limit. With none, it
+ * fails and says what to install. */
+bool pg_worker_list_devices(const struct pg_worker_config *config,
+                            struct pg_device devices[PG_DEVICES_MAX], size_t *count,
+                            struct pg_error *error);
+
+/* Whether this machine can confine a worker fully. If not, says what is missing. */
+bool pg_worker_can_sandbox(struct pg_error *error);
+
+/* The worker process. `argv[1]` is PG_WORKER_COMMAND. */
+int pg_worker_main(int argc, char **argv);
+
+#endif

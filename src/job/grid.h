@@ -1,0 +1,30 @@
+/* job/grid.h: the chunks of a job. They follow from its rows and rules alone, never from the
+ * swarm, so everyone who speaks of chunk 7 means the same rows. No I/O. */
+#ifndef PG_JOB_GRID_H
+#define PG_JOB_GRID_H
+
+#include "job/task.h"
+
+struct pg_grid {
+    uint64_t rows;
+    uint64_t chunks;     /* 0 only if there are no rows */
+    uint64_t chunk_rows; /* of every chunk but the last, unless `starts` is set */
+    uint64_t *starts;    /* owned; `chunks` first rows, where `together` makes them uneven */
+    bool fixed;          /* the user chose the task size: each task is one chunk */
+};
+
+/* Consecutive chunks. */
+struct pg_span {
+    uint64_t first, count;
+};
+
+/* The first row of `chunk`, which may be grid->chunks: then the number of rows. */
+uint64_t pg_grid_start(const struct pg_grid *grid, uint64_t chunk);
+
+uint64_t pg_grid_rows(const struct pg_grid *grid, struct pg_span span);
+
+/* The task that computes `span`, which has 1 to PG_PIECES_MAX chunks. The caller frees it. */
+struct pg_task pg_grid_task(const struct pg_grid *grid, const struct pg_launch *launch,
+                            struct pg_span span);
+
+#endif

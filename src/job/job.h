@@ -1,0 +1,65 @@
+/* job/job.h: one job's data on the submitter, from its open files to its written output.
+ *
+ * Call open, then bind, then split and merge for each task, then finish. All of these block.
+ * Splits may run on several threads at once, beside at most one merge. */
+#ifndef PG_JOB_JOB_H
+#define PG_JOB_JOB_H
+
+#include "base/alloc.h"
+#include "job/grid.h"
+#include "job/spec.h"
+
+struct pg_job;
+
+/* Everything here is borrowed until the job is closed. */
+struct pg_job_files {
+    const int *inputs;       /* regular files, numbered as by pg_spec_input() */
+    const int *outputs;      /* numbered as by pg_spec_output(); may be pipes */
+    const char *scratch_dir; /* for files with no name */
+    bool spool;              /* keep every chunk's input and result on disk, as a swarm needs */
+};
+
+/* A `whole` argument's bytes, in a file that the job owns. */
+struct pg_whole {
+    struct pg_id id;
+    int fd;
+    uint64_t size;
+};
+
+/* What binding decided. It does not change afterwards. */
+struct pg_plan {
+    struct pg_launch launch;
+    struct pg_grid grid;
+    PG_VEC(struct pg_task) checks; /* the split check: a few small windows of rows */
+    PG_VEC(struct pg_whole) wholes;
+};
+
+/* Detect each table's dialect and count its rows. `spec` is borrowed. */
+struct pg_job *pg_job_open(const struct pg_spec *spec, const struct pg_job_files *files,
+                           struct pg_error *error);
+
+/* Give every parameter its argument, and fix the grid. The plan lives as long as the job. */
+const struct pg_plan *pg_job_bind(struct pg_job *job, const struct pg_signature *signature,
+                                  struct pg_error *error);
+
+/* Write every byte of the input payload of `task`, which may be a check or a repeat. */
+bool pg_job_split(struct pg_job *job, const struct pg_task *task, void *payload,
+                  struct pg_error *error);
+
+/* Take the output payload that `author` computed for pg_grid_task(span). Spans come in any order,
+ * each chunk once. Rows are written as soon as all before them have been; the rest wait on disk. */
+bool pg_job_merge(struct pg_job *job, struct pg_span span, const struct pg_id *author,
+                  const void *payload, struct pg_error *error);
+
+/* Once every chunk is merged: write the reductions and whatever else is owed. */
+bool pg_job_finish(struct pg_job *job, struct pg_error *error);
+
+/* Append what the user has not been told yet, a line each: how each table is read, the bindings,
+ * and warnings, which start with "warning: ". May run beside splits and a merge, never blocks
+ * for long, and is worth calling after a failure too. */
+void pg_job_take_notes(struct pg_job *job, struct pg_buf *lines);
+
+/* Accepts NULL. */
+void pg_job_close(struct pg_job *job);
+
+#endif

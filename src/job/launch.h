@@ -1,0 +1,57 @@
+/* job/launch.h: a bound job in the checked form that peers receive. With the program, it is all
+ * that a device needs to run any task of the job. No I/O, and no pointers: copy it freely. */
+#ifndef PG_JOB_LAUNCH_H
+#define PG_JOB_LAUNCH_H
+
+#include "base/id.h"
+#include "job/signature.h"
+
+/* The values of both enums are sent: add only at the end. */
+enum pg_role {
+    PG_ROLE_VALUE,   /* a scalar or vector passed by value */
+    PG_ROLE_IN,      /* `count` elements a row, read; a task gets its rows and `halo` more a side */
+    PG_ROLE_OUT,     /* `count` elements a row, written; they start as zeros */
+    PG_ROLE_IN_OUT,  /* likewise, but they start as input */
+    PG_ROLE_WHOLE,   /* `count` elements, all read by every task, from the blob `blob` */
+    PG_ROLE_REDUCE,  /* `count` elements for each piece of a task, starting at the identity */
+    PG_ROLE_SCRATCH, /* `count` elements of local memory */
+};
+
+enum pg_reduce { PG_SUM, PG_MINIMUM, PG_MAXIMUM };
+
+struct pg_arg {
+    enum pg_role role;
+    struct pg_element element;
+    uint64_t count;
+    uint64_t halo;
+    enum pg_reduce reduce;
+    struct pg_id blob;
+    uint8_t value[PG_LANES_MAX * sizeof(double)];
+};
+
+struct pg_launch {
+    uint64_t rows;          /* work-items in the dimension that is split */
+    uint64_t columns;       /* in the other; 0 for a range of one dimension */
+    unsigned row_dimension; /* 0 or 1 */
+    uint32_t local[2];      /* by kernel dimension; zeros leave the choice to each device */
+    struct pg_arg args[PG_ARGS_MAX]; /* in the order of the kernel's parameters */
+    size_t count;
+};
+
+/* The bytes of one row (in, out) or of the whole argument (other roles). */
+uint64_t pg_arg_size(const struct pg_arg *arg);
+
+/* Set one array of a PG_ROLE_REDUCE argument to its operation's identity. */
+void pg_arg_fill_identity(const struct pg_arg *arg, void *array);
+
+/* Whether these arguments suit these parameters. They may not when a typedef depends on the
+ * device, or when a peer lies. */
+bool pg_launch_fits(const struct pg_launch *launch, const struct pg_signature *signature,
+                    struct pg_error *error);
+
+void pg_launch_encode(const struct pg_launch *launch, struct pg_buf *out);
+
+/* Trusts nothing. No size that follows from an accepted launch overflows 63 bits. */
+bool pg_launch_decode(struct pg_bytes bytes, struct pg_launch *launch, struct pg_error *error);
+
+#endif

@@ -1,0 +1,32 @@
+/* job/program.h: a kernel's source as peers receive it. No I/O. */
+#ifndef PG_JOB_PROGRAM_H
+#define PG_JOB_PROGRAM_H
+
+#include "base/buf.h"
+#include "base/error.h"
+
+enum {
+    PG_SOURCE_MAX = 4 << 20,                     /* with its includes */
+    PG_PROGRAM_MAX = PG_SOURCE_MAX + (64 << 10), /* encoded */
+};
+
+/* The values are sent: add only at the end. */
+enum pg_language { PG_OPENCL };
+
+/* Owns its strings, none of which is NULL. */
+struct pg_program {
+    enum pg_language language;
+    char *name;    /* the file's name without its folder, for build logs */
+    char *source;  /* local includes are inlined, with #line marks */
+    char *entry;   /* "" if the source has only one kernel */
+    char *options; /* from the allow-list */
+};
+
+void pg_program_encode(const struct pg_program *program, struct pg_buf *out);
+
+/* Trusts nothing: the options are checked against the allow-list again. */
+bool pg_program_decode(struct pg_bytes bytes, struct pg_program *program, struct pg_error *error);
+
+void pg_program_free(struct pg_program *program);
+
+#endif

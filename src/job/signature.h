@@ -1,0 +1,49 @@
+/* job/signature.h: a kernel's parameters, as a device's compiler saw them. No I/O. */
+#ifndef PG_JOB_SIGNATURE_H
+#define PG_JOB_SIGNATURE_H
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "table/type.h"
+
+enum { PG_ARGS_MAX = 128, PG_IDENTIFIER_MAX = 128, PG_LANES_MAX = 16 };
+
+/* The values are sent: add only at the end. */
+enum pg_param_kind {
+    PG_PARAM_VALUE,
+    PG_PARAM_READS,  /* global const T *, constant T * */
+    PG_PARAM_WRITES, /* global T * */
+    PG_PARAM_LOCAL,  /* local T * */
+};
+
+/* One element: `lanes` is 1 for a scalar, or 2, 3, 4, 8 or 16. */
+struct pg_element {
+    enum pg_type type;
+    unsigned lanes;
+};
+
+struct pg_param {
+    char name[PG_IDENTIFIER_MAX];
+    enum pg_param_kind kind;
+    struct pg_element element; /* typedefs are resolved */
+};
+
+struct pg_signature {
+    char entry[PG_IDENTIFIER_MAX];
+    struct pg_param params[PG_ARGS_MAX];
+    size_t count;
+    bool sees_groups;           /* its answer may depend on the work-group size */
+    bool sees_second_dimension; /* it asks for an id or size of dimension 1 */
+    uint32_t required_local[2]; /* reqd_work_group_size, or zeros */
+};
+
+/* Bytes in memory: a vector of three takes the room of four. */
+size_t pg_element_size(struct pg_element element);
+
+void pg_signature_encode(const struct pg_signature *signature, struct pg_buf *out);
+
+/* Trusts nothing: names are identifiers and every value is in range. */
+bool pg_signature_decode(struct pg_bytes bytes, struct pg_signature *signature,
+                         struct pg_error *error);
+
+#endif
