@@ -47,8 +47,8 @@ __attribute__((format(printf, 1, 2), returns_nonnull)) char *pg_format(const cha
 
 /* Points `item` at each element in turn. The loop must not push or remove. */
 #define PG_EACH(item, vec)                                                                         \
-    for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count;     \
-         item++)
+    for (__typeof__((vec).items)(item) = (vec).items;                                              \
+         (item) && (item) < (vec).items + (vec).count; (item)++)
 
 /* For the macros above. */
 __attribute__((returns_nonnull)) void *pg_make_room(void *items, size_t count, size_t *capacity,
