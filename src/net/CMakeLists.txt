@@ -1,0 +1,5 @@
+pg_library(net
+  SOURCES
+    address.c
+    identity.c
+  USES pg_base)
