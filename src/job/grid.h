@@ -21,6 +21,9 @@ struct pg_span {
 /* The first row of `chunk`, which may be grid->chunks: then the number of rows. */
 uint64_t pg_grid_start(const struct pg_grid *grid, uint64_t chunk);
 
+/* The chunk that holds `row`. */
+uint64_t pg_grid_chunk_of(const struct pg_grid *grid, uint64_t row);
+
 uint64_t pg_grid_rows(const struct pg_grid *grid, struct pg_span span);
 
 /* The task that computes `span`, which has 1 to PG_PIECES_MAX chunks. The caller frees it. */

@@ -6,6 +6,8 @@
 #include "base/id.h"
 #include "job/signature.h"
 
+#define PG_ROWS_MAX (UINT64_C(1) << 62) /* also of all work-items, and of a halo */
+
 /* The values of both enums are sent: add only at the end. */
 enum pg_role {
     PG_ROLE_VALUE,   /* a scalar or vector passed by value */
@@ -38,11 +40,21 @@ struct pg_launch {
     size_t count;
 };
 
+bool pg_arg_is_per_row(const struct pg_arg *arg);
+
 /* The bytes of one row (in, out) or of the whole argument (other roles). */
 uint64_t pg_arg_size(const struct pg_arg *arg);
 
 /* Set one array of a PG_ROLE_REDUCE argument to its operation's identity. */
 void pg_arg_fill_identity(const struct pg_arg *arg, void *array);
+
+/* Tasks start and end at multiples of this: the rows of one work-group, or 1. */
+uint64_t pg_launch_row_unit(const struct pg_launch *launch);
+
+bool pg_launch_reduces(const struct pg_launch *launch);
+
+/* Whether the local size divides the range, no array is empty and no size overflows. */
+bool pg_launch_is_sound(const struct pg_launch *launch);
 
 /* Whether these arguments suit these parameters. They may not when a typedef depends on the
  * device, or when a peer lies. */

@@ -8,6 +8,8 @@
 enum {
     PG_SOURCE_MAX = 4 << 20,                     /* with its includes */
     PG_PROGRAM_MAX = PG_SOURCE_MAX + (64 << 10), /* encoded */
+    PG_OPTIONS_MAX = 16 << 10,
+    PG_PROGRAM_NAME_MAX = 255,
 };
 
 /* The values are sent: add only at the end. */
@@ -16,11 +18,14 @@ enum pg_language { PG_OPENCL };
 /* Owns its strings, none of which is NULL. */
 struct pg_program {
     enum pg_language language;
-    char *name;    /* the file's name without its folder, for build logs */
+    char *name;    /* the file's name without its folder, for build logs; safe inside quotes */
     char *source;  /* local includes are inlined, with #line marks */
     char *entry;   /* "" if the source has only one kernel */
     char *options; /* from the allow-list */
 };
+
+/* Whether every build option is on the allow-list: -D, -cl-std and the maths flags. */
+bool pg_options_check(const char *options, struct pg_error *error);
 
 void pg_program_encode(const struct pg_program *program, struct pg_buf *out);
 

@@ -7,6 +7,7 @@
 #include "table/type.h"
 
 enum { PG_ARGS_MAX = 128, PG_IDENTIFIER_MAX = 128, PG_LANES_MAX = 16 };
+enum { PG_LOCAL_MAX = 1 << 16 }; /* work-items in a group */
 
 /* The values are sent: add only at the end. */
 enum pg_param_kind {
@@ -39,6 +40,15 @@ struct pg_signature {
 
 /* Bytes in memory: a vector of three takes the room of four. */
 size_t pg_element_size(struct pg_element element);
+
+/* False unless the numbers name an element. */
+bool pg_element_load(uint32_t type, uint32_t lanes, struct pg_element *element);
+
+/* The length of the C identifier that starts `text`, or 0. */
+size_t pg_identifier_length(const char *text);
+
+/* Whether all of `text` is one, and short enough for a pg_param. */
+bool pg_is_identifier(const char *text);
 
 void pg_signature_encode(const struct pg_signature *signature, struct pg_buf *out);
 

@@ -1,0 +1,219 @@
+#include "job/launch.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+#include "job/task.h"
+#include "job/wire.h"
+
+enum { ENCODED_MAX = 64 << 10 };
+
+/* So that all arguments together, with their padding, stay within 63 bits. */
+#define ARG_BYTES_MAX (UINT64_C(1) << 55)
+
+bool pg_arg_is_per_row(const struct pg_arg *arg)
+{
+    return arg->role == PG_ROLE_IN || arg->role == PG_ROLE_OUT || arg->role == PG_ROLE_IN_OUT;
+}
+
+uint64_t pg_arg_size(const struct pg_arg *arg)
+{
+    return pg_element_size(arg->element) * (arg->role == PG_ROLE_VALUE ? 1 : arg->count);
+}
+
+/* The identity of a minimum or maximum, as the low bytes of the result. */
+static uint64_t extreme_of(enum pg_type type, bool highest)
+{
+    uint64_t bits = 0;
+    if (type == PG_FLOAT) {
+        memcpy(&bits, &(float){highest ? INFINITY : -INFINITY}, sizeof(float));
+    } else if (type == PG_DOUBLE) {
+        memcpy(&bits, &(double){highest ? INFINITY : -INFINITY}, sizeof(double));
+    } else {
+        uint64_t sign = pg_type_is_signed(type) ? UINT64_C(1) << (8 * pg_type_size(type) - 1) : 0;
+        bits = highest ? ~sign : sign;
+    }
+    return bits;
+}
+
+void pg_arg_fill_identity(const struct pg_arg *arg, void *array)
+{
+    const uint64_t size = pg_arg_size(arg);
+    if (arg->reduce == PG_SUM) {
+        memset(array, 0, size);
+        return;
+    }
+    const uint64_t identity = extreme_of(arg->element.type, arg->reduce == PG_MINIMUM);
+    const size_t step = pg_type_size(arg->element.type);
+    for (uint64_t at = 0; at < size; at += step)
+        memcpy((uint8_t *)array + at, &identity, step);
+}
+
+uint64_t pg_launch_row_unit(const struct pg_launch *launch)
+{
+    return PG_MAX(launch->local[launch->row_dimension], 1);
+}
+
+bool pg_launch_reduces(const struct pg_launch *launch)
+{
+    for (size_t i = 0; i < launch->count; i++)
+        if (launch->args[i].role == PG_ROLE_REDUCE)
+            return true;
+    return false;
+}
+
+static bool product_within(uint64_t a, uint64_t b, uint64_t limit)
+{
+    return b == 0 || a <= limit / b;
+}
+
+static bool arg_is_sound(const struct pg_arg *arg, uint64_t rows)
+{
+    if (arg->halo > (arg->role == PG_ROLE_IN ? PG_ROWS_MAX : 0))
+        return false;
+    if (arg->role == PG_ROLE_VALUE)
+        return true;
+    if (arg->count == 0 ||
+        !product_within(arg->count, pg_element_size(arg->element), ARG_BYTES_MAX))
+        return false;
+    uint64_t copies = pg_arg_is_per_row(arg) ? rows : 1;
+    if (arg->role == PG_ROLE_REDUCE)
+        copies = PG_PIECES_MAX;
+    return product_within(pg_arg_size(arg), copies, ARG_BYTES_MAX);
+}
+
+static bool range_is_sound(const struct pg_launch *launch)
+{
+    const uint64_t columns = PG_MAX(launch->columns, 1);
+    if (launch->row_dimension > (launch->columns ? 1 : 0) || columns > PG_ROWS_MAX ||
+        !product_within(launch->rows, columns, PG_ROWS_MAX))
+        return false;
+
+    const uint64_t along = launch->local[launch->row_dimension];
+    uint64_t across = launch->local[1 - launch->row_dimension];
+    if (along == 0)
+        return across == 0;
+    if (across == 0 && launch->columns == 0)
+        across = 1;
+    return across != 0 && along * across <= PG_LOCAL_MAX && launch->rows % along == 0 &&
+           columns % across == 0;
+}
+
+bool pg_launch_is_sound(const struct pg_launch *launch)
+{
+    for (size_t i = 0; i < launch->count; i++)
+        if (!arg_is_sound(&launch->args[i], launch->rows))
+            return false;
+    return range_is_sound(launch);
+}
+
+static bool arg_fits(const struct pg_arg *arg, const struct pg_param *param)
+{
+    static const enum pg_param_kind kinds[] = {
+        [PG_ROLE_VALUE] = PG_PARAM_VALUE,   [PG_ROLE_IN] = PG_PARAM_READS,
+        [PG_ROLE_OUT] = PG_PARAM_WRITES,    [PG_ROLE_IN_OUT] = PG_PARAM_WRITES,
+        [PG_ROLE_WHOLE] = PG_PARAM_READS,   [PG_ROLE_REDUCE] = PG_PARAM_WRITES,
+        [PG_ROLE_SCRATCH] = PG_PARAM_LOCAL,
+    };
+    return kinds[arg->role] == param->kind && arg->element.type == param->element.type &&
+           arg->element.lanes == param->element.lanes;
+}
+
+static bool local_fits(const struct pg_launch *launch, const struct pg_signature *signature)
+{
+    const uint32_t *required = signature->required_local;
+    if (required[0] == 0)
+        return !signature->sees_groups || launch->local[0] != 0;
+    return launch->local[0] == required[0] && PG_MAX(launch->local[1], 1) == PG_MAX(required[1], 1);
+}
+
+bool pg_launch_fits(const struct pg_launch *launch, const struct pg_signature *signature,
+                    struct pg_error *error)
+{
+    if (launch->count != signature->count)
+        return pg_fail(error, PG_FAILED,
+                       "on this device '%s' has %zu parameters, but the job has %zu arguments",
+                       signature->entry, signature->count, launch->count);
+    for (size_t i = 0; i < launch->count; i++)
+        if (!arg_fits(&launch->args[i], &signature->params[i]))
+            return pg_fail(error, PG_FAILED,
+                           "on this device the parameter '%s' is not of the type that the job was "
+                           "bound to; give it a type that does not depend on the device",
+                           signature->params[i].name);
+    return local_fits(launch, signature) ||
+           pg_fail(error, PG_FAILED, "on this device '%s' needs another local size than the job's",
+                   signature->entry);
+}
+
+static ProtobufCBinaryData data_of(const struct pg_arg *arg)
+{
+    if (arg->role == PG_ROLE_VALUE)
+        return (ProtobufCBinaryData){pg_arg_size(arg), (uint8_t *)arg->value};
+    return (ProtobufCBinaryData){arg->role == PG_ROLE_WHOLE ? PG_ID_SIZE : 0,
+                                 (uint8_t *)arg->blob.bytes};
+}
+
+void pg_launch_encode(const struct pg_launch *launch, struct pg_buf *out)
+{
+    Pg__Form__Arg args[PG_ARGS_MAX], *list[PG_ARGS_MAX];
+    for (size_t i = 0; i < launch->count; i++) {
+        const struct pg_arg *arg = &launch->args[i];
+        pg__form__arg__init(&args[i]);
+        args[i].role = arg->role;
+        args[i].type = arg->element.type;
+        args[i].lanes = arg->element.lanes;
+        args[i].count = arg->count;
+        args[i].halo = arg->halo;
+        args[i].reduce = arg->reduce;
+        args[i].data = data_of(arg);
+        list[i] = &args[i];
+    }
+
+    Pg__Form__Launch message = PG__FORM__LAUNCH__INIT;
+    message.version = PG_WIRE_VERSION;
+    message.rows = launch->rows;
+    message.columns = launch->columns;
+    message.row_dimension = launch->row_dimension;
+    message.local_0 = launch->local[0];
+    message.local_1 = launch->local[1];
+    message.args = list;
+    message.n_args = launch->count;
+    pg_wire_pack(&message.base, out);
+}
+
+static bool load_arg(const Pg__Form__Arg *from, struct pg_arg *arg)
+{
+    if (from->role > PG_ROLE_SCRATCH || from->reduce > PG_MAXIMUM ||
+        !pg_element_load(from->type, from->lanes, &arg->element))
+        return false;
+    arg->role = (enum pg_role)from->role;
+    arg->reduce = (enum pg_reduce)from->reduce;
+    arg->count = from->count;
+    arg->halo = from->halo;
+
+    ProtobufCBinaryData room = data_of(arg);
+    if (room.len && from->data.len == room.len)
+        memcpy(room.data, from->data.data, room.len);
+    return from->data.len == room.len;
+}
+
+bool pg_launch_decode(struct pg_bytes bytes, struct pg_launch *launch, struct pg_error *error)
+{
+    Pg__Form__Launch *message =
+        pg_wire_unpack(&pg__form__launch__descriptor, bytes, ENCODED_MAX, error);
+    if (!message)
+        return false;
+
+    memset(launch, 0, sizeof *launch);
+    launch->rows = message->rows;
+    launch->columns = message->columns;
+    launch->row_dimension = message->row_dimension;
+    launch->local[0] = message->local_0;
+    launch->local[1] = message->local_1;
+    bool ok = message->n_args <= PG_ARGS_MAX;
+    for (; ok && launch->count < message->n_args; launch->count++)
+        ok = load_arg(message->args[launch->count], &launch->args[launch->count]);
+    pg_wire_free(message);
+    return (ok && pg_launch_is_sound(launch)) ||
+           pg_fail(error, PG_FAILED, "the job's range or arguments are malformed");
+}

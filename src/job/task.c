@@ -1,0 +1,105 @@
+#include "job/task.h"
+
+#include "base/alloc.h"
+#include "job/wire.h"
+
+enum { ENCODED_MAX = 64 << 10 };
+
+uint64_t pg_task_rows(const struct pg_task *task)
+{
+    return task->ends[task->pieces - 1] - task->first;
+}
+
+/* Put a section after the `*used` bytes of a payload. */
+static struct pg_section place(uint64_t *used, uint64_t size, uint64_t first_row)
+{
+    uint64_t offset = (*used + PG_SECTION_ALIGN - 1) / PG_SECTION_ALIGN * PG_SECTION_ALIGN;
+    *used = offset + size;
+    return (struct pg_section){.offset = offset, .size = size, .first_row = first_row};
+}
+
+void pg_task_layout(const struct pg_task *task, const struct pg_launch *launch,
+                    struct pg_layout *layout)
+{
+    memset(layout, 0, sizeof *layout);
+    const uint64_t rows = pg_task_rows(task);
+    for (size_t i = 0; i < launch->count; i++) {
+        const struct pg_arg *arg = &launch->args[i];
+        const uint64_t size = pg_arg_size(arg);
+        if (arg->role == PG_ROLE_IN || arg->role == PG_ROLE_IN_OUT) {
+            uint64_t first = task->first - PG_MIN(task->first, arg->halo);
+            uint64_t end = PG_MIN(task->first + rows + arg->halo, launch->rows);
+            layout->in[i] = place(&layout->in_size, (end - first) * size, first);
+        }
+        if (task->check)
+            continue;
+        if (arg->role == PG_ROLE_OUT || arg->role == PG_ROLE_IN_OUT)
+            layout->out[i] = place(&layout->out_size, rows * size, task->first);
+        else if (arg->role == PG_ROLE_REDUCE)
+            layout->out[i] = place(&layout->out_size, task->pieces * size, 0);
+    }
+}
+
+void pg_task_encode(const struct pg_task *task, struct pg_buf *out)
+{
+    Pg__Form__Task message = PG__FORM__TASK__INIT;
+    message.version = PG_WIRE_VERSION;
+    message.first = task->first;
+    message.check = task->check;
+    message.n_lengths = task->pieces;
+    message.lengths = pg_alloc(task->pieces, sizeof *message.lengths);
+    for (size_t i = 0; i < task->pieces; i++)
+        message.lengths[i] = task->ends[i] - (i ? task->ends[i - 1] : task->first);
+    pg_wire_pack(&message.base, out);
+    free(message.lengths);
+}
+
+static bool load_task(const Pg__Form__Task *from, const struct pg_launch *launch,
+                      struct pg_task *task)
+{
+    const uint64_t unit = pg_launch_row_unit(launch);
+    if (from->n_lengths == 0 || from->n_lengths > PG_PIECES_MAX || from->first > launch->rows ||
+        from->first % unit)
+        return false;
+
+    *task = (struct pg_task){.first = from->first, .pieces = from->n_lengths, .check = from->check};
+    task->ends = pg_alloc(task->pieces, sizeof *task->ends);
+    uint64_t end = task->first;
+    for (size_t i = 0; i < task->pieces; i++) {
+        const uint64_t length = from->lengths[i];
+        if (length == 0 || length % unit || length > launch->rows - end)
+            return false;
+        end += length;
+        task->ends[i] = end;
+    }
+    return true;
+}
+
+bool pg_task_decode(struct pg_bytes bytes, const struct pg_launch *launch, struct pg_task *task,
+                    struct pg_error *error)
+{
+    *task = (struct pg_task){0};
+    Pg__Form__Task *message =
+        pg_wire_unpack(&pg__form__task__descriptor, bytes, ENCODED_MAX, error);
+    if (!message)
+        return false;
+
+    bool ok = load_task(message, launch, task);
+    pg_wire_free(message);
+    if (!ok)
+        pg_task_free(task);
+    return ok || pg_fail(error, PG_FAILED, "a task's rows do not fit its job");
+}
+
+struct pg_task pg_task_copy(const struct pg_task *task)
+{
+    struct pg_task copy = *task;
+    copy.ends = pg_memdup(task->ends, task->pieces * sizeof *task->ends);
+    return copy;
+}
+
+void pg_task_free(struct pg_task *task)
+{
+    free(task->ends);
+    *task = (struct pg_task){0};
+}
