@@ -9,3 +9,28 @@ endif()
 foreach(folder IN LISTS PEERGRID_FOLDERS)
   add_subdirectory(${folder})
 endforeach()
+
+if(NOT PEERGRID_TESTS)
+  return()
+endif()
+
+# The first python3 on PATH is often not the one that the system's pytest was installed for.
+foreach(candidate IN ITEMS python3 /usr/bin/python3)
+  execute_process(COMMAND ${candidate} -c "import pytest, sys; print(sys.executable, end='')"
+    OUTPUT_VARIABLE python ERROR_QUIET)
+  if(python)
+    break()
+  endif()
+endforeach()
+if(NOT python)
+  message(FATAL_ERROR "The tests need a python3 with pytest (Debian: python3-pytest)")
+endif()
+
+# Each pytest file FOLDER/test_NAME.py is run by ctest as FOLDER/NAME.
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "/test_(.*)\\.py$" "/\\1" name ${script})
+  add_test(NAME ${name} COMMAND ${python} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT PEERGRID=${PROJECT_BINARY_DIR}/peergrid)
+endforeach()

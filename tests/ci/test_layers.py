@@ -1,0 +1,79 @@
+"""The layer check passes a sound little project, and names each kind of breach in it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECK = Path(__file__).parents[2] / ".ci" / "layers.py"
+SOUND = {
+    "base/clock.h": "long pg_now(void);",
+    "base/clock.c": "#include <time.h>\nlong pg_now(void) { return time(0); }",
+    "base/text.c": "#include <string.h>\nlong pg_length(char *s) { return strlen(s); }",
+    "job/form.c": 'const char *const pg_names[] = {"a", "b"};',
+    "exec/device.c": "const int pg_limit = 3;",
+    "net/frame.c": "long pg_length(char *);\nlong pg_size(char *s) { return pg_length(s); }",
+    "sched/place.c": '#include "base/clock.h"\nint pg_place(void) { return 0; }',
+    "node/core/core.h": "int pg_step(void);",
+    "node/core/core.c": '#include "node/core/core.h"\nint pg_step(void) { return 1; }',
+    "node/host/host.h": "",
+}
+LIBRARIES = {
+    "base": "pg_base",
+    "job": "pg_job_form",
+    "exec": "pg_exec_device",
+    "net": "pg_net",
+    "sched": "pg_sched",
+    "node/core": "pg_core",
+}
+
+
+def check(root, files):
+    source, built = root / "src", root / "build" / "src"
+    built.mkdir(parents=True)
+    for name, text in files.items():
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).write_text(text + "\n")
+    for folder, library in LIBRARIES.items():
+        for file in (source / folder).glob("*.c"):
+            compiled = built / f"{file.name}.o"
+            subprocess.run(["cc", "-fPIC", "-I", source, "-c", file, "-o", compiled], check=True)
+            subprocess.run(["ar", "rc", built / f"lib{library}.a", compiled], check=True)
+    command = [sys.executable, CHECK, source, root / "build"]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_a_sound_project_passes(tmp_path):
+    result = check(tmp_path, SOUND)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fault"),
+    [
+        ("sched/x.h", '#include "node/core/core.h"', "node/core/ comes after sched/"),
+        ("node/core/x.h", " # include <node/host/host.h>", "node/host/ comes after node/core/"),
+        ("base/x.h", '#include "../node/core/core.h"', "by a relative path"),
+        ("misc/x.h", "", "misc/x.h is in no known folder"),
+        ("net/x.c", '#include <unistd.h>\nlong f(void) { return write(1, "", 0); }', "uses write"),
+        ("node/core/x.c", "#include <time.h>\nlong f(void) { return clock(); }", "uses clock"),
+        ("sched/x.c", "#include <stdlib.h>\nint f(void) { return rand(); }", "uses rand"),
+        ("net/x.c", "int crypto_box_keypair();\nint f() { return crypto_box_keypair(); }", "box"),
+        ("job/x.c", "long pg_now();\nlong f() { return pg_now(); }", "clock.c.o uses time"),
+        ("exec/x.c", "int pg_count = 1;", "mutable global pg_count"),
+        ("exec/x.c", 'const char *pg_name = "a";', "mutable global pg_name"),
+        ("sched/x.c", "int f(void) { static int calls; return calls++; }", "mutable global"),
+        ("net/x.c", "_Thread_local int pg_last;", "mutable global pg_last"),
+    ],
+)
+def test_a_breach_is_named(tmp_path, name, text, fault):
+    result = check(tmp_path, {**SOUND, name: text})
+    assert result.returncode == 1
+    assert fault in result.stderr
+
+
+def test_a_library_that_was_not_built_does_not_pass(tmp_path):
+    result = check(tmp_path, {name: text for name, text in SOUND.items() if "sched" not in name})
+    assert result.returncode == 1
+    assert "libpg_sched.a has not been built" in result.stderr
