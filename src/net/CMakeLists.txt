@@ -1,5 +1,12 @@
 pg_library(net
   SOURCES
     address.c
+    channel.c
+    frame_reader.c
+    frame_writer.c
+    handshake.c
     identity.c
+    invitation.c
+    noise.c
+    wire.c
   USES pg_base)

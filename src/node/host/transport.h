@@ -30,7 +30,8 @@ struct pg_transport_hooks {
     void (*down)(void *context, uint64_t link, const char *reason);
 
     /* `size` > 0 bytes follow `message`. Return a reference to where they go, or NULL to have
-     * them and the message thrown away. */
+     * them and the message thrown away. If a file cannot be written, they still arrive, with
+     * `write_errno` set. */
     struct pg_payload *(*admit)(void *context, uint64_t link, struct pg_bytes message,
                                 uint64_t size);
 
@@ -40,7 +41,8 @@ struct pg_transport_hooks {
 };
 
 /* Listen on `address`, and fill in its port if that was 0. The unspecified address takes IPv4 and
- * IPv6. Bound to loopback, the transport dials nothing else. The rest is copied. */
+ * IPv6. Bound to loopback, the transport dials nothing else. The rest is copied. Makes the process
+ * ignore SIGPIPE. */
 struct pg_transport *pg_transport_open(uv_loop_t *loop, struct pg_address *address,
                                        const struct pg_identity *identity,
                                        const struct pg_swarm *swarm,
@@ -52,7 +54,8 @@ void pg_transport_dial(struct pg_transport *transport, uint64_t link,
                        const struct pg_address *address);
 
 /* Copies `message` and holds `payload`, which may be NULL. Harmless on a link that has ended.
- * A link whose other end lets too much pile up goes down. */
+ * A link whose other end lets too much pile up goes down, as it does for a message over 1 MiB.
+ * A payload of no bytes keeps its turn, but arrives as NULL and without `admit`. */
 void pg_transport_send(struct pg_transport *transport, uint64_t link, struct pg_bytes message,
                        struct pg_payload *payload);
 

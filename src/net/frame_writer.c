@@ -1,0 +1,148 @@
+#include "net/frame_writer.h"
+
+#include <sodium.h>
+
+#include "base/alloc.h"
+#include "net/wire.h"
+
+enum {
+    BULK_STREAM = 1,
+    BODY_SIZE = 60 * 1024, /* whole pages, for a receiver that writes to a file */
+};
+
+struct pg_queued {
+    struct pg_queued *next;
+    struct pg_outgoing payload;
+    uint64_t payload_sent;
+    bool opened, finished;
+    size_t size, sent;
+    uint8_t message[];
+};
+
+static void release(const struct pg_outgoing *payload)
+{
+    if (payload && payload->release)
+        payload->release(payload->handle);
+}
+
+static bool has_room(const struct pg_frame_writer *writer, size_t size, struct pg_error *error)
+{
+    if (size > PG_MESSAGE_SIZE_MAX)
+        return pg_fail(error, PG_FAILED, "a message of %zu bytes is over the limit of 1 MiB", size);
+    if (writer->backlog + sizeof(struct pg_queued) + size > PG_BACKLOG_MAX)
+        return pg_fail(error, PG_FAILED, "the other end is not keeping up: %d MiB are waiting",
+                       PG_BACKLOG_MAX >> 20);
+    return true;
+}
+
+bool pg_frame_writer_add(struct pg_frame_writer *writer, struct pg_bytes message,
+                         const struct pg_outgoing *payload, struct pg_error *error)
+{
+    if (!has_room(writer, message.size, error)) {
+        release(payload);
+        return false;
+    }
+    struct pg_queued *item = pg_resize(NULL, 1, sizeof *item + message.size);
+    *item = (struct pg_queued){.size = message.size};
+    if (payload)
+        item->payload = *payload;
+    if (message.size)
+        memcpy(item->message, message.data, message.size);
+
+    struct pg_frame_queue *queue = payload ? &writer->bulk : &writer->control;
+    *(queue->first ? &queue->last->next : &queue->first) = item;
+    queue->last = item;
+    writer->backlog += sizeof *item + item->size;
+    return true;
+}
+
+static void pop(struct pg_frame_writer *writer, struct pg_frame_queue *queue)
+{
+    struct pg_queued *item = queue->first;
+    queue->first = item->next;
+    writer->backlog -= sizeof *item + item->size;
+    release(&item->payload);
+    free(item);
+}
+
+static void write_frame(struct pg_cipher *cipher, enum pg_frame_kind kind, uint8_t stream,
+                        struct pg_bytes body, struct pg_buf *out)
+{
+    uint8_t header[PG_FRAME_HEADER_SIZE] = {(uint8_t)kind, stream};
+    pg_wire_put(header + 2, 2, body.size);
+    pg_cipher_seal(cipher, (struct pg_bytes){header, sizeof header}, out);
+    pg_cipher_seal(cipher, body, out);
+}
+
+static void write_part(struct pg_cipher *cipher, struct pg_queued *item, uint8_t stream,
+                       struct pg_buf *out)
+{
+    const struct pg_bytes body = {item->message + item->sent,
+                                  PG_MIN(item->size - item->sent, (size_t)BODY_SIZE)};
+    item->sent += body.size;
+    item->finished = item->sent == item->size && item->payload.size == 0;
+    write_frame(cipher, item->finished ? PG_FRAME_LAST : PG_FRAME_PART, stream, body, out);
+}
+
+static void write_open(struct pg_cipher *cipher, struct pg_queued *item, uint8_t stream,
+                       struct pg_buf *out)
+{
+    uint8_t size[PG_FRAME_OPEN_SIZE];
+    pg_wire_put(size, sizeof size, item->payload.size);
+    write_frame(cipher, PG_FRAME_OPEN, stream, (struct pg_bytes){size, sizeof size}, out);
+    item->opened = true;
+}
+
+static bool write_data(struct pg_cipher *cipher, struct pg_queued *item, uint8_t stream,
+                       struct pg_buf *out, struct pg_error *error)
+{
+    enum { BODY_AT = PG_FRAME_HEADER_SIZE + PG_NOISE_TAG_SIZE };
+    const struct pg_outgoing *payload = &item->payload;
+    struct pg_bytes body = {.size = PG_MIN(payload->size - item->payload_sent, (size_t)BODY_SIZE)};
+    if (payload->bytes) {
+        body.data = payload->bytes + item->payload_sent;
+    } else {
+        /* Read to where the body will lie, and encrypt it there. */
+        uint8_t *room = pg_buf_reserve(out, BODY_AT + body.size + PG_NOISE_TAG_SIZE) + BODY_AT;
+        if (!payload->read(payload->handle, item->payload_sent, room, body.size, error))
+            return false;
+        body.data = room;
+    }
+    write_frame(cipher, PG_FRAME_DATA, stream, body, out);
+    item->payload_sent += body.size;
+    item->finished = item->payload_sent == payload->size;
+    return true;
+}
+
+bool pg_frame_writer_fill(struct pg_frame_writer *writer, struct pg_buf *out,
+                          struct pg_error *error)
+{
+    while (out->size < BODY_SIZE && (writer->control.first || writer->bulk.first)) {
+        struct pg_frame_queue *queue = writer->control.first ? &writer->control : &writer->bulk;
+        const uint8_t stream = writer->control.first ? PG_CONTROL_STREAM : BULK_STREAM;
+        struct pg_queued *item = queue->first;
+        if (item->sent < item->size || item->payload.size == 0)
+            write_part(&writer->cipher, item, stream, out);
+        else if (!item->opened)
+            write_open(&writer->cipher, item, stream, out);
+        else if (!write_data(&writer->cipher, item, stream, out, error))
+            return false;
+        if (item->finished)
+            pop(writer, queue);
+    }
+    return true;
+}
+
+void pg_frame_writer_drop_bulk(struct pg_frame_writer *writer)
+{
+    while (writer->bulk.first)
+        pop(writer, &writer->bulk);
+}
+
+void pg_frame_writer_free(struct pg_frame_writer *writer)
+{
+    pg_frame_writer_drop_bulk(writer);
+    while (writer->control.first)
+        pop(writer, &writer->control);
+    sodium_memzero(writer, sizeof *writer);
+}

@@ -1,0 +1,45 @@
+/* net/frame_writer.h: queued messages become frames, control messages first.
+ * Nothing is encrypted until it is asked for, which is what lets one message overtake another. */
+#ifndef PG_NET_FRAME_WRITER_H
+#define PG_NET_FRAME_WRITER_H
+
+#include "base/error.h"
+#include "net/frame.h"
+
+enum { PG_BACKLOG_MAX = 64 << 20 }; /* bytes of queued messages, not counting payloads */
+
+/* A payload to send. If it is empty the message arrives alone, in a payload's turn. */
+struct pg_outgoing {
+    uint64_t size;
+    const uint8_t *bytes; /* or NULL, to have them read */
+    void *handle;
+    bool (*read)(void *handle, uint64_t offset, uint8_t *to, size_t size, struct pg_error *error);
+    void (*release)(void *handle); /* called once, whether or not it was sent; may be NULL */
+};
+
+struct pg_frame_queue {
+    struct pg_queued *first, *last;
+};
+
+/* Zero-initialised means empty. Set `cipher` before asking for frames; the rest is private. */
+struct pg_frame_writer {
+    struct pg_cipher cipher;
+    struct pg_frame_queue control, bulk;
+    size_t backlog;
+};
+
+/* Copies both; `payload` may be NULL. Fails if the message or the backlog is too large. */
+bool pg_frame_writer_add(struct pg_frame_writer *writer, struct pg_bytes message,
+                         const struct pg_outgoing *payload, struct pg_error *error);
+
+/* Append frames to `out` until it holds about 60 KiB or none is left. Ask only when the connection
+ * can take them: whatever is added later waits behind these. Fails if a payload cannot be read. */
+bool pg_frame_writer_fill(struct pg_frame_writer *writer, struct pg_buf *out,
+                          struct pg_error *error);
+
+/* Give up on the messages with payloads, even one half sent. Add no more of them afterwards. */
+void pg_frame_writer_drop_bulk(struct pg_frame_writer *writer);
+
+void pg_frame_writer_free(struct pg_frame_writer *writer);
+
+#endif

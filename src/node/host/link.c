@@ -1,0 +1,330 @@
+#include "node/host/link.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <sodium.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "node/host/interfaces.h"
+#include "table/file.h"
+
+enum {
+    HANDSHAKE_MS = 10000,
+    LINGER_MS = 1000,
+    UNSENT_MAX = 64 * 1024, /* in the kernel, where a control message cannot overtake it */
+};
+
+/* Ending */
+
+static void free_link(struct pg_link *link)
+{
+    pg_channel_free(&link->channel);
+    for (size_t i = 0; i < PG_STREAMS; i++)
+        pg_payload_drop(link->incoming[i]);
+    pg_buf_free(&link->out);
+    free(link->reason);
+    free(link);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct pg_link *link = handle->data;
+    if (--link->open_handles > 0)
+        return;
+    struct pg_link_owner *owner = link->owner;
+    if (link->owes_down)
+        owner->hooks.down(owner->hooks.context, link->id, link->reason);
+    owner->gone(owner, link);
+    free_link(link);
+}
+
+void pg_link_fail(struct pg_link *link, const char *reason)
+{
+    if (link->state == PG_LINK_CLOSING)
+        return;
+    link->state = PG_LINK_CLOSING;
+    link->reason = pg_strdup(reason);
+    uv_close((uv_handle_t *)&link->tcp, on_closed);
+    uv_close((uv_handle_t *)&link->timer, on_closed);
+}
+
+static const char *explain(const struct pg_link *link, int status)
+{
+    const bool closed = status == UV_EOF || status == UV_ECONNRESET || status == UV_EPIPE;
+    if (closed && link->state != PG_LINK_SHAKING_HANDS)
+        return "the other end closed the connection";
+    if (closed && pg_handshake_is_promising(&link->channel.handshake))
+        return "a member answered, but closed the connection before the handshake ended";
+    if (closed)
+        return "closed during the handshake: the invitation is for another swarm, or that is not "
+               "a peergrid node";
+    if (status == UV_ECONNREFUSED)
+        return "connection refused: check that a node is running at that address";
+    if (status == UV_EMFILE)
+        return "this node has too many open files: raise `ulimit -n`";
+    return uv_strerror(status);
+}
+
+static void fail_with(struct pg_link *link, int status)
+{
+    pg_link_fail(link, explain(link, status));
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    struct pg_link *link = timer->data;
+    pg_link_fail(link, link->state == PG_LINK_CONNECTING
+                           ? "no answer in 10 s: check that the machine is on and that no firewall "
+                             "blocks the port"
+                           : "no answer in 10 s, though the port is open: that is not a peergrid "
+                             "node, or it is stopped");
+}
+
+/* Writing. One write of about a frame is under way at a time, and the rest waits in the channel. */
+
+static void flush(struct pg_link *link);
+
+static void on_written(uv_write_t *request, int status)
+{
+    struct pg_link *link = request->handle->data;
+    link->out.size = 0;
+    if (status < 0)
+        fail_with(link, status);
+    else
+        flush(link);
+}
+
+/* Closing outright while data is arriving would reset the connection, and the other end could
+ * lose our last messages. So we end our half and wait for it to end its own. */
+static int on_drained(struct pg_link *link)
+{
+    pg_buf_free(&link->out);
+    if (link->state != PG_LINK_LINGERING || link->shut_down)
+        return 0;
+    link->shut_down = true;
+    return uv_shutdown(&link->shutdown, (uv_stream_t *)&link->tcp, NULL);
+}
+
+static void flush(struct pg_link *link)
+{
+    if (link->out.size > 0 || link->state == PG_LINK_CONNECTING || link->state == PG_LINK_CLOSING)
+        return;
+    struct pg_error error;
+    if (!pg_channel_output(&link->channel, &link->out, &error)) {
+        pg_link_fail(link, error.text);
+        return;
+    }
+    const uv_buf_t bytes = {.base = (char *)link->out.data, .len = link->out.size};
+    int status = bytes.len > 0
+                     ? uv_write(&link->write, (uv_stream_t *)&link->tcp, &bytes, 1, on_written)
+                     : on_drained(link);
+    if (status < 0)
+        fail_with(link, status);
+}
+
+static bool read_payload(void *handle, uint64_t offset, uint8_t *to, size_t size,
+                         struct pg_error *error)
+{
+    const struct pg_payload *payload = handle;
+    return pg_file_read_at(payload->fd, to, size, offset) ||
+           pg_fail_errno(error, PG_FAILED, "this node cannot read a file that it was sending");
+}
+
+static void release_payload(void *handle)
+{
+    pg_payload_drop(handle);
+}
+
+void pg_link_send(struct pg_link *link, struct pg_bytes message, struct pg_payload *payload)
+{
+    if (link->state > PG_LINK_UP)
+        return;
+    struct pg_outgoing outgoing = {.read = read_payload, .release = release_payload};
+    if (payload) {
+        outgoing.handle = pg_payload_hold(payload);
+        outgoing.size = payload->size;
+        outgoing.bytes = payload->bytes;
+    }
+    struct pg_error error;
+    if (pg_frame_writer_add(&link->channel.writer, message, payload ? &outgoing : NULL, &error))
+        flush(link);
+    else
+        pg_link_fail(link, error.text);
+}
+
+void pg_link_hang_up(struct pg_link *link)
+{
+    link->owes_down = false;
+    if (link->state < PG_LINK_UP) {
+        pg_link_fail(link, NULL);
+    } else if (link->state == PG_LINK_UP) {
+        link->state = PG_LINK_LINGERING;
+        pg_frame_writer_drop_bulk(&link->channel.writer);
+        uv_timer_start(&link->timer, on_deadline, LINGER_MS, 0);
+        flush(link);
+    }
+}
+
+/* Reading */
+
+static void come_up(struct pg_link *link)
+{
+    const struct pg_transport_hooks *hooks = &link->owner->hooks;
+    link->state = PG_LINK_UP;
+    link->owes_down = true;
+    uv_timer_stop(&link->timer);
+    hooks->up(hooks->context, link->id, &link->channel.peer, &link->remote);
+}
+
+static void admit(struct pg_link *link, const struct pg_arrival *opening)
+{
+    const struct pg_transport_hooks *hooks = &link->owner->hooks;
+    struct pg_payload *payload =
+        hooks->admit(hooks->context, link->id, opening->message, opening->size);
+    link->incoming[opening->stream] = payload;
+    if (!payload)
+        return;
+    assert(payload->size >= opening->size);
+    pg_frame_reader_direct(&link->channel.reader, opening->stream, payload->bytes);
+}
+
+static void take_data(struct pg_link *link, const struct pg_arrival *piece)
+{
+    const struct pg_transport_hooks *hooks = &link->owner->hooks;
+    struct pg_payload *payload = link->incoming[piece->stream];
+    if (!payload)
+        return;
+    if (!payload->bytes && !payload->write_errno &&
+        !pg_file_write_at(payload->fd, piece->data.data, piece->data.size, piece->offset))
+        payload->write_errno = errno;
+    if (piece->offset + piece->data.size < piece->size)
+        return;
+    link->incoming[piece->stream] = NULL;
+    hooks->message(hooks->context, link->id, piece->message, payload);
+    pg_payload_drop(payload);
+}
+
+static void deliver(struct pg_link *link, const struct pg_arrival *arrival)
+{
+    const struct pg_transport_hooks *hooks = &link->owner->hooks;
+    switch (arrival->kind) {
+    case PG_ARRIVED_NOTHING:
+        flush(link);
+        break;
+    case PG_ARRIVED_PEER:
+        come_up(link);
+        break;
+    case PG_ARRIVED_MESSAGE:
+        hooks->message(hooks->context, link->id, arrival->message, NULL);
+        break;
+    case PG_ARRIVED_OPENING:
+        admit(link, arrival);
+        break;
+    case PG_ARRIVED_DATA:
+        take_data(link, arrival);
+        break;
+    }
+}
+
+static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+{
+    (void)suggested;
+    struct pg_link *link = handle->data;
+    *buffer = uv_buf_init((char *)link->owner->read_buffer, PG_LINK_READ_SIZE);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
+{
+    struct pg_link *link = stream->data;
+    if (size < 0) {
+        fail_with(link, (int)size);
+        return;
+    }
+    struct pg_bytes input = {(const uint8_t *)buffer->base, (size_t)size};
+    while (link->state <= PG_LINK_UP) { /* any hook may end the link */
+        struct pg_arrival arrival;
+        struct pg_error error;
+        if (!pg_channel_receive(&link->channel, &input, &arrival, &error)) {
+            pg_link_fail(link, error.text);
+            return;
+        }
+        deliver(link, &arrival);
+        if (arrival.kind == PG_ARRIVED_NOTHING)
+            return;
+    }
+}
+
+/* Starting */
+
+struct pg_link *pg_link_new(struct pg_link_owner *owner, uint64_t id,
+                            const struct pg_address *remote)
+{
+    const bool dialled = !(id & PG_LINK_ACCEPTED);
+    struct pg_link *link = pg_alloc(1, sizeof *link);
+    link->owner = owner;
+    link->id = id;
+    link->remote = *remote;
+    link->owes_down = dialled;
+
+    uint8_t random[PG_NOISE_KEY_SIZE];
+    randombytes_buf(random, sizeof random);
+    pg_channel_start(&link->channel, &owner->credentials, dialled, random);
+    sodium_memzero(random, sizeof random);
+
+    uv_tcp_init(owner->loop, &link->tcp); /* makes no socket yet, so it cannot fail */
+    uv_timer_init(owner->loop, &link->timer);
+    link->tcp.data = link->timer.data = link;
+    link->open_handles = 2;
+    uv_update_time(owner->loop); /* the loop may not have run for a long time */
+    uv_timer_start(&link->timer, on_deadline, HANDSHAKE_MS, 0);
+    return link;
+}
+
+/* These only lower latency, so a kernel that refuses them is no reason to fail. */
+static void tune(uv_tcp_t *tcp)
+{
+    const int unsent_max = UNSENT_MAX;
+    int fd = -1;
+    uv_tcp_nodelay(tcp, 1);
+    if (uv_fileno((uv_handle_t *)tcp, &fd) == 0)
+        setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_max, sizeof unsent_max);
+}
+
+static void shake_hands(struct pg_link *link, int status)
+{
+    if (link->state == PG_LINK_CLOSING)
+        return;
+    link->state = PG_LINK_SHAKING_HANDS;
+    if (status == 0)
+        status = uv_read_start((uv_stream_t *)&link->tcp, lend_buffer, on_read);
+    if (status < 0) {
+        fail_with(link, status);
+        return;
+    }
+    tune(&link->tcp);
+    flush(link);
+}
+
+static void on_connected(uv_connect_t *request, int status)
+{
+    shake_hands(request->handle->data, status);
+}
+
+void pg_link_dial(struct pg_link *link)
+{
+    struct sockaddr_storage to;
+    pg_address_to_socket(&link->remote, &to);
+    int status = uv_tcp_connect(&link->connect, &link->tcp, (struct sockaddr *)&to, on_connected);
+    if (status < 0)
+        fail_with(link, status);
+}
+
+void pg_link_adopt(struct pg_link *link, int fd)
+{
+    int status = uv_tcp_open(&link->tcp, fd);
+    if (status < 0)
+        close(fd);
+    shake_hands(link, status);
+}

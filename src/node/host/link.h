@@ -1,0 +1,69 @@
+/* node/host/link.h: one TCP connection of a transport, and the channel that runs on it.
+ * Private to the transport. */
+#ifndef PG_NODE_HOST_LINK_H
+#define PG_NODE_HOST_LINK_H
+
+#include "net/channel.h"
+#include "node/host/transport.h"
+
+enum { PG_LINK_READ_SIZE = 256 * 1024 };
+
+struct pg_link;
+
+/* What the links of one transport share. */
+struct pg_link_owner {
+    uv_loop_t *loop;
+    struct pg_credentials credentials;
+    struct pg_transport_hooks hooks;
+    void (*gone)(struct pg_link_owner *owner, struct pg_link *link); /* just before it is freed */
+    uint8_t read_buffer[PG_LINK_READ_SIZE]; /* a read is used up before the next one starts */
+};
+
+enum pg_link_state {
+    PG_LINK_CONNECTING,
+    PG_LINK_SHAKING_HANDS,
+    PG_LINK_UP,
+    PG_LINK_LINGERING, /* hung up, and sending what was queued */
+    PG_LINK_CLOSING,
+};
+
+/* The transport reads the first three fields. */
+struct pg_link {
+    uint64_t id;
+    enum pg_link_state state;
+    struct pg_channel channel;
+
+    struct pg_link_owner *owner;
+    struct pg_address remote;
+    bool owes_down; /* the caller knows of the link and has not hung up */
+    char *reason;
+    struct pg_payload *incoming[PG_STREAMS]; /* NULL where a payload is being thrown away */
+
+    uv_tcp_t tcp;
+    uv_timer_t timer;
+    int open_handles;
+    uv_connect_t connect;
+    uv_write_t write;
+    uv_shutdown_t shutdown;
+    struct pg_buf out; /* not empty while a write is under way */
+    bool shut_down;
+};
+
+/* A link with no connection yet. Follow with one of the next three. It frees itself when it has
+ * ended, always from a later turn of the loop. */
+struct pg_link *pg_link_new(struct pg_link_owner *owner, uint64_t id,
+                            const struct pg_address *remote);
+
+void pg_link_dial(struct pg_link *link);
+
+/* Take over an accepted socket. */
+void pg_link_adopt(struct pg_link *link, int fd);
+
+/* Close the socket now. The `down` hook follows if it is owed. Harmless if repeated. */
+void pg_link_fail(struct pg_link *link, const char *reason);
+
+/* As their namesakes in transport.h. */
+void pg_link_send(struct pg_link *link, struct pg_bytes message, struct pg_payload *payload);
+void pg_link_hang_up(struct pg_link *link);
+
+#endif

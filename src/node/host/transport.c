@@ -1,0 +1,280 @@
+#include "node/host/transport.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <signal.h>
+#include <sodium.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "node/host/interfaces.h"
+#include "node/host/link.h"
+
+enum {
+    HANDSHAKES_MAX = 256,
+    ACCEPTS_PER_TURN =
+        16, /* so that a member's first message is read before a flood pushes it out */
+    RETRY_ACCEPT_MS = 100,
+};
+
+struct pg_transport {
+    struct pg_link_owner owner;     /* first, so that a link's owner leads back here */
+    PG_VEC(struct pg_link *) links; /* oldest first */
+    uint64_t accepted;
+    bool loopback_only, closed;
+
+    /* Polled, and not a uv_tcp_t, because out of descriptors libuv closes every waiting
+     * connection, and a member would take that for a refusal. */
+    int fd;
+    uv_poll_t listener;
+    uv_timer_t retry;
+    int open_handles;
+};
+
+static void free_if_finished(struct pg_transport *transport)
+{
+    if (transport->open_handles > 0 || transport->links.count > 0)
+        return;
+    sodium_memzero(&transport->owner.credentials, sizeof transport->owner.credentials);
+    free(transport->links.items);
+    free(transport);
+}
+
+static void on_link_gone(struct pg_link_owner *owner, struct pg_link *link)
+{
+    struct pg_transport *transport = (struct pg_transport *)owner;
+    size_t index = 0;
+    while (transport->links.items[index] != link)
+        index++;
+    PG_REMOVE(transport->links, index);
+    free_if_finished(transport);
+}
+
+static struct pg_link *add_link(struct pg_transport *transport, uint64_t id,
+                                const struct pg_address *remote)
+{
+    struct pg_link *link = pg_link_new(&transport->owner, id, remote);
+    PG_PUSH(transport->links, link);
+    return link;
+}
+
+/* The newest with that number, which the caller may have used before. */
+static struct pg_link *find_link(const struct pg_transport *transport, uint64_t id)
+{
+    for (size_t i = transport->links.count; i-- > 0;) {
+        if (transport->links.items[i]->id == id)
+            return transport->links.items[i];
+    }
+    return NULL;
+}
+
+/* Drop one accepted handshake if there are `limit` or more: the oldest, sparing those that look
+ * like members. A recording can fake that look, so it never costs the newer half their places. */
+static bool shed_handshake(struct pg_transport *transport, size_t limit)
+{
+    struct pg_link *waiting[HANDSHAKES_MAX];
+    size_t count = 0;
+    PG_EACH (link, transport->links) {
+        if (((*link)->id & PG_LINK_ACCEPTED) && (*link)->state == PG_LINK_SHAKING_HANDS)
+            waiting[count++] = *link;
+    }
+    if (count == 0 || count < limit)
+        return false;
+
+    size_t victim = 0;
+    while (victim < count / 2 && pg_handshake_is_promising(&waiting[victim]->channel.handshake))
+        victim++;
+    pg_link_fail(waiting[victim < count / 2 ? victim : 0], NULL);
+    return true;
+}
+
+static void on_connections(uv_poll_t *listener, int status, int events);
+
+static void on_retry(uv_timer_t *timer)
+{
+    struct pg_transport *transport = timer->data;
+    uv_poll_start(&transport->listener, UV_READABLE, on_connections);
+}
+
+/* Free a descriptor, or else leave the connections waiting in the kernel for a while. A few
+ * handshakes are never shed: members that arrive together would only push each other out. */
+static void wait_for_descriptor(struct pg_transport *transport)
+{
+    if (shed_handshake(transport, ACCEPTS_PER_TURN))
+        return;
+    uv_poll_stop(&transport->listener);
+    uv_timer_start(&transport->retry, on_retry, RETRY_ACCEPT_MS, 0);
+}
+
+static bool accept_one(struct pg_transport *transport)
+{
+    struct sockaddr_storage from = {0};
+    socklen_t size = sizeof from;
+    int fd = accept4(transport->fd, (struct sockaddr *)&from, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd < 0)
+        return false;
+    struct pg_address remote = {0};
+    pg_address_from_socket((struct sockaddr *)&from, &remote);
+    shed_handshake(transport, HANDSHAKES_MAX);
+    pg_link_adopt(add_link(transport, PG_LINK_ACCEPTED | ++transport->accepted, &remote), fd);
+    return true;
+}
+
+static void on_connections(uv_poll_t *listener, int status, int events)
+{
+    (void)status, (void)events;
+    struct pg_transport *transport = listener->data;
+    int accepted = 0;
+    while (accepted < ACCEPTS_PER_TURN && accept_one(transport))
+        accepted++;
+    /* accept() gives these even with nobody waiting, which only the first try rules out. */
+    if (accepted == 0 &&
+        (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM))
+        wait_for_descriptor(transport);
+}
+
+static int listen_on(const struct pg_address *address)
+{
+    struct sockaddr_storage local;
+    const socklen_t size = pg_address_to_socket(address, &local);
+    int fd = socket(local.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return -1;
+    const int on = 1, off = 0;
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    if (local.ss_family == AF_INET6)
+        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
+    if (bind(fd, (struct sockaddr *)&local, size) == 0 && listen(fd, SOMAXCONN) == 0)
+        return fd;
+    const int cause = errno;
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+static int listen_on_all(uint16_t port)
+{
+    const struct pg_address both = {.port = port};
+    const struct pg_address ipv4 = {.ip = {[10] = 0xff, [11] = 0xff}, .port = port};
+    int fd = listen_on(&both);
+    return fd < 0 && (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL) ? listen_on(&ipv4) : fd;
+}
+
+static void explain_listen_failure(const struct pg_address *address, struct pg_error *error)
+{
+    const int cause = errno;
+    const char *remedy = cause == EADDRNOTAVAIL ? "give --listen an address that this machine has"
+                         : cause == EADDRINUSE  ? "stop what uses it, or give --listen another port"
+                         : cause == EACCES      ? "give --listen a port above 1023"
+                                                : "try another --listen address";
+    pg_error_set(error, PG_FAILED, "cannot listen on %s: %s; %s", pg_address_format(address).text,
+                 uv_strerror(uv_translate_sys_error(cause)), remedy);
+}
+
+static int open_listener(struct pg_address *address, struct pg_error *error)
+{
+    int fd = pg_address_is_any(address) ? listen_on_all(address->port) : listen_on(address);
+    if (fd < 0) {
+        explain_listen_failure(address, error);
+        return -1;
+    }
+    struct sockaddr_storage local = {0};
+    socklen_t size = sizeof local;
+    struct pg_address bound;
+    if (getsockname(fd, (struct sockaddr *)&local, &size) == 0 &&
+        pg_address_from_socket((struct sockaddr *)&local, &bound))
+        address->port = bound.port;
+    return fd;
+}
+
+static bool start_listening(struct pg_transport *transport, struct pg_address *address,
+                            struct pg_error *error)
+{
+    transport->fd = open_listener(address, error);
+    if (transport->fd < 0)
+        return false;
+    int status = uv_poll_init(transport->owner.loop, &transport->listener, transport->fd);
+    if (status < 0) {
+        close(transport->fd);
+        return pg_fail(error, PG_FAILED, "cannot wait for connections: %s", uv_strerror(status));
+    }
+    uv_timer_init(transport->owner.loop, &transport->retry);
+    transport->listener.data = transport->retry.data = transport;
+    transport->open_handles = 2;
+    uv_poll_start(&transport->listener, UV_READABLE, on_connections);
+    return true;
+}
+
+struct pg_transport *pg_transport_open(uv_loop_t *loop, struct pg_address *address,
+                                       const struct pg_identity *identity,
+                                       const struct pg_swarm *swarm,
+                                       const struct pg_transport_hooks *hooks,
+                                       struct pg_error *error)
+{
+    if (sodium_init() < 0) {
+        pg_error_set(error, PG_FAILED, "cannot start libsodium");
+        return NULL;
+    }
+    signal(SIGPIPE, SIG_IGN);
+
+    struct pg_transport *transport = pg_alloc(1, sizeof *transport);
+    transport->owner.loop = loop;
+    transport->owner.credentials = pg_credentials_make(identity, swarm);
+    transport->owner.hooks = *hooks;
+    transport->owner.gone = on_link_gone;
+    transport->loopback_only = pg_address_is_loopback(address);
+    if (start_listening(transport, address, error))
+        return transport;
+    free_if_finished(transport);
+    return NULL;
+}
+
+void pg_transport_dial(struct pg_transport *transport, uint64_t link,
+                       const struct pg_address *address)
+{
+    assert(!(link & PG_LINK_ACCEPTED));
+    if (transport->closed)
+        return;
+    struct pg_link *added = add_link(transport, link, address);
+    if (transport->loopback_only && !pg_address_is_loopback(address))
+        pg_link_fail(added, "not dialled, because this node is bound to loopback: give --listen "
+                            "an address that other machines can reach");
+    else if (!pg_address_is_dialable(address))
+        pg_link_fail(added, "not dialled, because no node can have that address");
+    else
+        pg_link_dial(added);
+}
+
+void pg_transport_send(struct pg_transport *transport, uint64_t link, struct pg_bytes message,
+                       struct pg_payload *payload)
+{
+    struct pg_link *found = find_link(transport, link);
+    if (found)
+        pg_link_send(found, message, payload);
+}
+
+void pg_transport_hang_up(struct pg_transport *transport, uint64_t link)
+{
+    struct pg_link *found = find_link(transport, link);
+    if (found)
+        pg_link_hang_up(found);
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    struct pg_transport *transport = handle->data;
+    transport->open_handles--;
+    free_if_finished(transport);
+}
+
+void pg_transport_close(struct pg_transport *transport)
+{
+    if (transport->closed)
+        return;
+    transport->closed = true;
+    PG_EACH (link, transport->links)
+        pg_link_hang_up(*link);
+    uv_close((uv_handle_t *)&transport->listener, on_handle_closed);
+    uv_close((uv_handle_t *)&transport->retry, on_handle_closed);
+    close(transport->fd);
+}
