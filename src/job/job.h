@@ -30,15 +30,16 @@ struct pg_whole {
 struct pg_plan {
     struct pg_launch launch;
     struct pg_grid grid;
-    PG_VEC(struct pg_task) checks; /* the split check: a few small windows of rows */
-    PG_VEC(struct pg_whole) wholes;
+    PG_VEC(struct pg_task) checks;  /* the split check: a few small windows of rows */
+    PG_VEC(struct pg_whole) wholes; /* one for each PG_ROLE_WHOLE argument, in order */
 };
 
 /* Detect each table's dialect and count its rows. `spec` is borrowed. */
 struct pg_job *pg_job_open(const struct pg_spec *spec, const struct pg_job_files *files,
                            struct pg_error *error);
 
-/* Give every parameter its argument, and fix the grid. The plan lives as long as the job. */
+/* Give every parameter its argument, and fix the grid. Call it once. The plan lives as long as
+ * the job. */
 const struct pg_plan *pg_job_bind(struct pg_job *job, const struct pg_signature *signature,
                                   struct pg_error *error);
 
@@ -50,6 +51,11 @@ bool pg_job_split(struct pg_job *job, const struct pg_task *task, void *payload,
  * each chunk once. Rows are written as soon as all before them have been; the rest wait on disk. */
 bool pg_job_merge(struct pg_job *job, struct pg_span span, const struct pg_id *author,
                   const void *payload, struct pg_error *error);
+
+/* With a spool: who computed a merged chunk, and the sections of the output payload of that chunk
+ * alone. Counts as a merge, in what may run beside it. */
+bool pg_job_recall(struct pg_job *job, uint64_t chunk, struct pg_id *author, void *payload,
+                   struct pg_error *error);
 
 /* Once every chunk is merged: write the reductions and whatever else is owed. */
 bool pg_job_finish(struct pg_job *job, struct pg_error *error);

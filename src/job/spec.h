@@ -25,6 +25,7 @@ struct pg_spec_flag {
 /* Flag number `index`, or NULL after the last. */
 const struct pg_spec_flag *pg_spec_flag(size_t index);
 
+/* After a failure the spec may only be freed. */
 bool pg_spec_apply(struct pg_spec *spec, const char *flag, const char *value,
                    struct pg_error *error);
 

@@ -1,0 +1,156 @@
+/* The work-items of a job, and their groups. */
+#include <inttypes.h>
+
+#include "job/bound.h"
+
+/* Every device can run groups of 64. */
+enum { DEFAULT_LOCAL = 64, DEFAULT_LOCAL_SIDE = 8 };
+
+static bool bind_extent(struct pg_bound *bound, const struct pg_rule *range, struct pg_error *error)
+{
+    struct pg_launch *launch = &bound->plan.launch;
+    const struct pg_signature *signature = &bound->signature;
+    if (!pg_rule_get(range, "rows") && !bound->tables->main)
+        return pg_fail(error, PG_BAD_INPUT,
+                       "the job has no rows; give a CSV file, or --rows N for a kernel with no "
+                       "input table");
+    launch->rows = bound->tables->main ? bound->tables->main->rows : 0;
+    launch->row_dimension = pg_rule_says(range, "dimension", "1");
+    if (!pg_tables_count(bound->tables, range, "rows", 0, &launch->rows, error) ||
+        !pg_tables_count(bound->tables, range, "columns", 1, &launch->columns, error))
+        return false;
+
+    if (launch->columns)
+        return launch->rows <= PG_ROWS_MAX / launch->columns ||
+               pg_fail_at(error, range->origin, "the range passes the limit of 2^62 work-items");
+    if (launch->row_dimension == 1)
+        return pg_fail_at(error, range->origin,
+                          "with dimension=\"1\", <range> needs 'columns' for dimension 0");
+    if (signature->sees_second_dimension || signature->required_local[1] > 1)
+        return pg_fail(error, PG_BAD_INPUT,
+                       "'%s' uses dimension 1, but the job's range has only rows; write the job as "
+                       "XML (--print-job gives a start) and add <range columns=\"N\"/>",
+                       signature->entry);
+    return true;
+}
+
+static bool sees_groups(const struct pg_signature *signature)
+{
+    for (size_t i = 0; i < signature->count; i++)
+        if (signature->params[i].kind == PG_PARAM_LOCAL)
+            return true;
+    return signature->sees_groups || signature->required_local[0];
+}
+
+/* Zeros if the user gave none. */
+static bool read_local(const struct pg_bound *bound, const struct pg_rule *range, uint32_t local[2],
+                       struct pg_error *error)
+{
+    const char *text = pg_rule_get(range, "local");
+    local[0] = local[1] = 0;
+    if (text && pg_local_parse(text, local) && local[1] > 1 && !bound->plan.launch.columns)
+        return pg_fail_at(error, pg_rule_origin(range, "local"),
+                          "the local size %s has two dimensions, but the range has one", text);
+    return true;
+}
+
+static bool take_required(const struct pg_bound *bound, const char *origin, uint32_t local[2],
+                          struct pg_error *error)
+{
+    const uint32_t required[2] = {bound->signature.required_local[0],
+                                  PG_MAX(bound->signature.required_local[1], 1)};
+    if ((uint64_t)required[0] * required[1] > PG_LOCAL_MAX)
+        return pg_fail(error, PG_BAD_INPUT,
+                       "reqd_work_group_size passes the limit of %d work-items", PG_LOCAL_MAX);
+    if (local[0] && memcmp(local, required, sizeof required) != 0)
+        return pg_fail_at(error, origin,
+                          "'%s' has reqd_work_group_size(%" PRIu32 ", %" PRIu32
+                          ", 1), so no other local size will do; remove this one",
+                          bound->signature.entry, required[0], required[1]);
+    memcpy(local, required, sizeof required);
+    return true;
+}
+
+static uint64_t extent_of(const struct pg_launch *launch, unsigned dimension)
+{
+    return dimension == launch->row_dimension ? launch->rows : PG_MAX(launch->columns, 1);
+}
+
+static bool divides(const struct pg_launch *launch, const uint32_t local[2], unsigned dimension)
+{
+    return extent_of(launch, dimension) % local[dimension] == 0;
+}
+
+static uint32_t largest_divisor(uint64_t extent, uint32_t most)
+{
+    while (extent % most)
+        most--;
+    return most;
+}
+
+static bool refuse_local(const struct pg_bound *bound, const uint32_t local[2],
+                         struct pg_error *error)
+{
+    const struct pg_launch *launch = &bound->plan.launch;
+    const unsigned dimension = divides(launch, local, 0);
+    const uint64_t extent = extent_of(launch, dimension), size = local[dimension];
+
+    struct pg_buf remedy = {0};
+    if (bound->signature.required_local[0]) {
+        pg_buf_add_text(&remedy, "change its reqd_work_group_size");
+    } else {
+        pg_buf_printf(&remedy,
+                      "if the kernel allows it, give a size that does, such as "
+                      "--local-size %" PRIu32,
+                      largest_divisor(extent_of(launch, 0), local[0]));
+        if (launch->columns)
+            pg_buf_printf(&remedy, ",%" PRIu32, largest_divisor(extent_of(launch, 1), local[1]));
+    }
+    pg_error_set(error, PG_BAD_INPUT,
+                 "'%s' works in groups, and the local size %" PRIu64 " does not divide its %" PRIu64
+                 " %s; pad them to a multiple of %" PRIu64 " (%" PRIu64 ") or, %s",
+                 bound->signature.entry, size, extent,
+                 dimension == launch->row_dimension ? "rows" : "columns", size,
+                 (extent / size + 1) * size, pg_buf_text(&remedy));
+    pg_buf_free(&remedy);
+    return false;
+}
+
+static void take_default(struct pg_bound *bound, uint32_t local[2])
+{
+    const bool flat = bound->plan.launch.columns == 0;
+    local[0] = flat ? DEFAULT_LOCAL : DEFAULT_LOCAL_SIDE;
+    local[1] = flat ? 1 : DEFAULT_LOCAL_SIDE;
+    pg_buf_printf(&bound->notes,
+                  "warning: '%s' works in groups and no local size was given, so it "
+                  "is %" PRIu32,
+                  bound->signature.entry, local[0]);
+    if (!flat)
+        pg_buf_printf(&bound->notes, ",%" PRIu32, local[1]);
+    pg_buf_add_text(&bound->notes, "; if the kernel assumes another, give --local-size\n");
+}
+
+bool pg_bind_range(struct pg_bound *bound, struct pg_error *error)
+{
+    const struct pg_rule *range = bound->spec->rules[PG_RULE_RANGE];
+    struct pg_launch *launch = &bound->plan.launch;
+    uint32_t local[2];
+    if (!bind_extent(bound, range, error) || !read_local(bound, range, local, error))
+        return false;
+    if (bound->signature.required_local[0] &&
+        !take_required(bound, pg_rule_origin(range, "local"), local, error))
+        return false;
+
+    const bool grouped = sees_groups(&bound->signature);
+    if (grouped && !local[0])
+        take_default(bound, local);
+    bound->row_unit = PG_MAX(local[launch->row_dimension], 1);
+
+    /* A kernel that cannot see its groups gives the same answer in any, so where the user's size
+     * does not divide the range, each device chooses. */
+    if (local[0] && divides(launch, local, 0) && divides(launch, local, 1))
+        memcpy(launch->local, local, sizeof local);
+    else if (grouped)
+        return refuse_local(bound, local, error);
+    return true;
+}

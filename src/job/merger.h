@@ -1,0 +1,27 @@
+/* job/merger.h: results that come in any order, passed on in chunk order. One caller at a time.
+ * Private to this folder. */
+#ifndef PG_JOB_MERGER_H
+#define PG_JOB_MERGER_H
+
+#include "job/output.h"
+#include "job/results.h"
+
+/* Set the first three fields and zero the rest. */
+struct pg_merger {
+    struct pg_output *output; /* borrowed */
+    struct pg_results results;
+    bool keeps_all;          /* and not only the results that come early */
+    struct pg_ranges merged; /* chunks */
+    uint64_t written;        /* every chunk before this one has gone to the output */
+};
+
+/* These are pg_job_merge(), pg_job_recall() and pg_job_finish(). */
+bool pg_merger_add(struct pg_merger *merger, struct pg_span span, const struct pg_id *author,
+                   const void *payload, struct pg_error *error);
+bool pg_merger_recall(const struct pg_merger *merger, uint64_t chunk, struct pg_id *author,
+                      void *payload, struct pg_error *error);
+bool pg_merger_finish(struct pg_merger *merger, struct pg_error *error);
+
+void pg_merger_free(struct pg_merger *merger);
+
+#endif

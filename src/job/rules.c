@@ -1,0 +1,311 @@
+#include "job/rules.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "job/expr.h"
+#include "job/signature.h"
+
+enum form {
+    TEXT,       /* not empty */
+    FREE,       /* checked by whoever uses it */
+    IDENTIFIER, /* of the kernel's */
+    COUNT,      /* an expression */
+    CHOICE,
+    LOCAL,
+    LATER, /* known, but not supported unless it is one of `choices` */
+};
+
+static const char *const elements[PG_RULE_KINDS] = {
+    [PG_RULE_JOB] = "job",         [PG_RULE_KERNEL] = "kernel", [PG_RULE_TABLE] = "table",
+    [PG_RULE_RANGE] = "range",     [PG_RULE_IN] = "in",         [PG_RULE_SET] = "set",
+    [PG_RULE_SCRATCH] = "scratch", [PG_RULE_OUT] = "out",       [PG_RULE_SPLIT] = "split",
+    [PG_RULE_VERIFY] = "verify",   [PG_RULE_OUTPUT] = "output",
+};
+
+/* docs/job.xsd says the same. */
+static const struct field {
+    const char *name;
+    enum pg_rule_kind kind;
+    enum form form;
+    const char *choices; /* with '|' between them */
+    bool required;
+} fields[] = {
+    {"version", PG_RULE_JOB, LATER, .choices = "1"},
+    {"name", PG_RULE_JOB, .form = TEXT},
+
+    {"src", PG_RULE_KERNEL, TEXT, .required = true},
+    {"entry", PG_RULE_KERNEL, .form = IDENTIFIER},
+    {"options", PG_RULE_KERNEL, .form = FREE},
+
+    {"name", PG_RULE_TABLE, .form = TEXT},
+    {"src", PG_RULE_TABLE, TEXT, .required = true},
+    {"format", PG_RULE_TABLE, CHOICE, .choices = "csv|bytes"},
+    {"default", PG_RULE_TABLE, CHOICE, .choices = "no"},
+    {"header", PG_RULE_TABLE, CHOICE, .choices = "yes|no"},
+    {"delimiter", PG_RULE_TABLE, .form = TEXT},
+    {"decimal", PG_RULE_TABLE, .form = TEXT},
+    {"skip", PG_RULE_TABLE, .form = TEXT},
+    {"missing", PG_RULE_TABLE, .form = FREE},
+    {"encoding", PG_RULE_TABLE, .form = TEXT},
+
+    {"rows", PG_RULE_RANGE, .form = COUNT},
+    {"columns", PG_RULE_RANGE, .form = COUNT},
+    {"dimension", PG_RULE_RANGE, CHOICE, .choices = "0|1"},
+    {"local", PG_RULE_RANGE, .form = LOCAL},
+
+    {"arg", PG_RULE_IN, IDENTIFIER, .required = true},
+    {"table", PG_RULE_IN, .form = TEXT},
+    {"column", PG_RULE_IN, .form = TEXT},
+    {"columns", PG_RULE_IN, .form = TEXT},
+    {"split", PG_RULE_IN, CHOICE, .choices = "rows|whole"},
+    {"halo", PG_RULE_IN, .form = COUNT},
+
+    {"arg", PG_RULE_SET, IDENTIFIER, .required = true},
+    {"value", PG_RULE_SET, TEXT, .required = true},
+
+    {"arg", PG_RULE_SCRATCH, IDENTIFIER, .required = true},
+    {"count", PG_RULE_SCRATCH, COUNT, .required = true},
+
+    {"arg", PG_RULE_OUT, IDENTIFIER, .required = true},
+    {"columns", PG_RULE_OUT, .form = COUNT},
+    {"size", PG_RULE_OUT, .form = COUNT},
+    {"reduce", PG_RULE_OUT, CHOICE, .choices = "sum|min|max"},
+    {"src", PG_RULE_OUT, .form = TEXT},
+    {"rtol", PG_RULE_OUT, .form = LATER},
+    {"atol", PG_RULE_OUT, .form = LATER},
+    {"as", PG_RULE_OUT, .form = LATER},
+
+    {"together", PG_RULE_SPLIT, .form = TEXT},
+    {"rows", PG_RULE_SPLIT, .form = COUNT},
+    {"halo", PG_RULE_SPLIT, .form = COUNT},
+
+    {"policy", PG_RULE_VERIFY, LATER, .choices = "off"},
+    {"epsilon", PG_RULE_VERIFY, .form = LATER},
+    {"rtol", PG_RULE_VERIFY, .form = LATER},
+    {"atol", PG_RULE_VERIFY, .form = LATER},
+
+    {"src", PG_RULE_OUTPUT, .form = TEXT},
+    {"header", PG_RULE_OUTPUT, CHOICE, .choices = "yes|no"},
+    {"keep", PG_RULE_OUTPUT, .form = TEXT},
+    {"keep-formulas", PG_RULE_OUTPUT, CHOICE, .choices = "yes|no"},
+};
+
+void pg_error_set_at(struct pg_error *error, const char *origin, const char *format, ...)
+{
+    char text[PG_ERROR_MAX];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    pg_error_set(error, PG_BAD_INPUT, "%s%s%s", origin ? origin : "", origin ? ": " : "", text);
+}
+
+const char *pg_rule_element(enum pg_rule_kind kind)
+{
+    return elements[kind];
+}
+
+static void refuse_element(const char *element, const char *origin, struct pg_error *error)
+{
+    if (strcmp(element, "step") == 0 || strcmp(element, "repeat") == 0) {
+        pg_error_set_at(error, origin,
+                        "<%s> is not supported by this version of peergrid; run each step as a "
+                        "job of its own",
+                        element);
+        return;
+    }
+    struct pg_buf known = {0};
+    for (size_t kind = PG_RULE_KERNEL; kind < PG_RULE_KINDS; kind++)
+        pg_buf_printf(&known, "%s%s", known.size ? ", " : "", elements[kind]);
+    pg_error_set_at(error, origin, "unknown element <%.100s>; a job may hold %s", element,
+                    pg_buf_text(&known));
+    pg_buf_free(&known);
+}
+
+struct pg_rule *pg_spec_add(struct pg_spec *spec, const char *element, const char *origin,
+                            struct pg_error *error)
+{
+    size_t kind = 0;
+    while (kind < PG_RULE_KINDS && strcmp(elements[kind], element) != 0)
+        kind++;
+    if (kind == PG_RULE_KINDS) {
+        refuse_element(element, origin, error);
+        return NULL;
+    }
+    if (spec->count == PG_RULES_MAX) {
+        pg_error_set_at(error, origin, "the job passes the limit of %d rules", PG_RULES_MAX);
+        return NULL;
+    }
+
+    struct pg_rule *rule = pg_alloc(1, sizeof *rule), **end = &spec->rules[kind];
+    *rule = (struct pg_rule){.kind = (enum pg_rule_kind)kind, .origin = pg_strdup(origin)};
+    while (*end)
+        end = &(*end)->next;
+    *end = rule;
+    spec->count++;
+    return rule;
+}
+
+bool pg_local_parse(const char *text, uint32_t local[2])
+{
+    char *first = pg_strdup(text), *second = strchr(first, ',');
+    if (second) {
+        *second++ = '\0';
+        second += strspn(second, " ");
+    }
+    uint64_t a = 0, b = 1;
+    bool ok = pg_text_to_count(first, &a) && (!second || pg_text_to_count(second, &b)) && a >= 1 &&
+              b >= 1 && a <= PG_LOCAL_MAX / b;
+    free(first);
+    local[0] = (uint32_t)a;
+    local[1] = (uint32_t)b;
+    return ok;
+}
+
+static bool is_among(const char *value, const char *choices)
+{
+    for (const char *at = choices; at && *at;) {
+        size_t length = strcspn(at, "|");
+        if (strlen(value) == length && memcmp(at, value, length) == 0)
+            return true;
+        at += length + (at[length] == '|');
+    }
+    return false;
+}
+
+static bool check_value(const struct field *field, const char *value, const char *origin,
+                        struct pg_error *error)
+{
+    switch (field->form) {
+    case TEXT:
+        return *value || pg_fail_at(error, origin, "'%s' is empty", field->name);
+    case IDENTIFIER:
+        return pg_is_identifier(value) ||
+               pg_fail_at(error, origin, "'%.200s' is not a name that a kernel can use", value);
+    case COUNT:
+        return pg_expr_check(value, error) || pg_fail_at(error, origin, "%s", error->text);
+    case CHOICE:
+        return is_among(value, field->choices) ||
+               pg_fail_at(error, origin, "'%s' must be %s, not '%.200s'", field->name,
+                          field->choices, value);
+    case LOCAL:
+        return pg_local_parse(value, (uint32_t[2]){0}) ||
+               pg_fail_at(error, origin,
+                          "'%.200s' is not a local size; write it like 64 or 16,16, with at most "
+                          "%d work-items",
+                          value, PG_LOCAL_MAX);
+    case LATER:
+        return is_among(value, field->choices) ||
+               pg_fail_at(error, origin,
+                          "<%s %s=\"%.200s\"> is not supported by this version of peergrid; %s%s",
+                          elements[field->kind], field->name, value,
+                          field->choices ? "it must be " : "remove the attribute",
+                          field->choices ? field->choices : "");
+    case FREE:
+        break;
+    }
+    return true;
+}
+
+static const struct field *find_field(enum pg_rule_kind kind, const char *name, const char *origin,
+                                      struct pg_error *error)
+{
+    for (const struct field *field = fields; field < fields + PG_COUNT(fields); field++)
+        if (field->kind == kind && strcmp(field->name, name) == 0)
+            return field;
+
+    struct pg_buf known = {0};
+    for (const struct field *field = fields; field < fields + PG_COUNT(fields); field++)
+        if (field->kind == kind && (field->form != LATER || field->choices))
+            pg_buf_printf(&known, "%s%s", known.size ? ", " : "", field->name);
+    pg_error_set_at(error, origin, "unknown attribute '%.100s'; <%s> may have %s", name,
+                    elements[kind], pg_buf_text(&known));
+    pg_buf_free(&known);
+    return NULL;
+}
+
+static struct pg_attribute *find_attribute(const struct pg_rule *rule, const char *name)
+{
+    for (size_t i = 0; rule && i < rule->attributes.count; i++)
+        if (strcmp(rule->attributes.items[i].name, name) == 0)
+            return &rule->attributes.items[i];
+    return NULL;
+}
+
+bool pg_rule_set(struct pg_rule *rule, const char *name, const char *value, const char *origin,
+                 struct pg_error *error)
+{
+    const struct field *field = find_field(rule->kind, name, origin, error);
+    if (!field || !check_value(field, value, origin, error))
+        return false;
+
+    const struct pg_attribute attribute = {field->name, pg_strdup(value), pg_strdup(origin)};
+    pg_rule_unset(rule, name);
+    PG_PUSH(rule->attributes, attribute);
+    return true;
+}
+
+void pg_rule_unset(struct pg_rule *rule, const char *name)
+{
+    struct pg_attribute *attribute = find_attribute(rule, name);
+    if (!attribute)
+        return;
+    free(attribute->value);
+    free(attribute->origin);
+    PG_REMOVE(rule->attributes, (size_t)(attribute - rule->attributes.items));
+}
+
+const char *pg_rule_get(const struct pg_rule *rule, const char *name)
+{
+    const struct pg_attribute *attribute = find_attribute(rule, name);
+    return attribute ? attribute->value : NULL;
+}
+
+bool pg_rule_says(const struct pg_rule *rule, const char *name, const char *value)
+{
+    const char *said = pg_rule_get(rule, name);
+    return said && strcmp(said, value) == 0;
+}
+
+const char *pg_rule_origin(const struct pg_rule *rule, const char *name)
+{
+    const struct pg_attribute *attribute = find_attribute(rule, name);
+    return attribute ? attribute->origin : rule ? rule->origin : NULL;
+}
+
+bool pg_rule_is_complete(const struct pg_rule *rule, struct pg_error *error)
+{
+    for (const struct field *field = fields; field < fields + PG_COUNT(fields); field++)
+        if (field->kind == rule->kind && field->required && !pg_rule_get(rule, field->name))
+            return pg_fail_at(error, rule->origin, "<%s> needs the attribute '%s'",
+                              elements[rule->kind], field->name);
+    return true;
+}
+
+struct pg_rule *pg_spec_find(const struct pg_spec *spec, enum pg_rule_kind kind, const char *name,
+                             const char *value)
+{
+    for (struct pg_rule *rule = spec->rules[kind]; rule; rule = rule->next)
+        if (pg_rule_says(rule, name, value))
+            return rule;
+    return NULL;
+}
+
+void pg_spec_free(struct pg_spec *spec)
+{
+    for (size_t kind = 0; spec && kind < PG_RULE_KINDS; kind++) {
+        for (struct pg_rule *rule = spec->rules[kind], *next; rule; rule = next) {
+            next = rule->next;
+            PG_EACH (attribute, rule->attributes) {
+                free(attribute->value);
+                free(attribute->origin);
+            }
+            free(rule->attributes.items);
+            free(rule->origin);
+            free(rule);
+        }
+    }
+    free(spec);
+}

@@ -1,0 +1,141 @@
+/* Whether the rules of a spec agree with each other. */
+#include <strings.h>
+
+#include "job/rules.h"
+
+static bool is_cuda(const struct pg_rule *kernel)
+{
+    const char *dot = strrchr(pg_rule_get(kernel, "src"), '.');
+    return dot && strcasecmp(dot, ".cu") == 0;
+}
+
+struct pg_rule *pg_spec_kernel(const struct pg_spec *spec)
+{
+    struct pg_rule *kernel = spec->rules[PG_RULE_KERNEL];
+    while (kernel && is_cuda(kernel))
+        kernel = kernel->next;
+    return kernel;
+}
+
+static bool check_kernels(const struct pg_spec *spec, struct pg_error *error)
+{
+    const struct pg_rule *first = spec->rules[PG_RULE_KERNEL], *kernel = pg_spec_kernel(spec);
+    if (!first)
+        return pg_fail_at(error, spec->rules[PG_RULE_JOB]->origin,
+                          "the job has no kernel; add <kernel src=\"FILE.cl\"/>");
+    if (!kernel)
+        return pg_fail_at(error, first->origin,
+                          "CUDA kernels are not supported by this version of peergrid; give an "
+                          "OpenCL kernel (.cl)");
+
+    const struct pg_rule *second = first->next;
+    if (second && (second->next || is_cuda(first) == is_cuda(second)))
+        return pg_fail_at(error, (second->next ? second->next : second)->origin,
+                          "a job has one OpenCL kernel and at most one CUDA twin; remove this one");
+
+    const char *options = pg_rule_get(kernel, "options");
+    return !options || pg_options_check(options, error) ||
+           pg_fail_at(error, pg_rule_origin(kernel, "options"), "%s", error->text);
+}
+
+/* No earlier rule of its kind has the same value for `name`. */
+static bool check_unique(const struct pg_spec *spec, const struct pg_rule *rule, const char *name,
+                         struct pg_error *error)
+{
+    const char *value = pg_rule_get(rule, name);
+    const struct pg_rule *first = value ? pg_spec_find(spec, rule->kind, name, value) : rule;
+    return first == rule ||
+           pg_fail_at(error, rule->origin, "<%s %s=\"%s\"> was already given at %s; remove one",
+                      pg_rule_element(rule->kind), name, value, first->origin);
+}
+
+static bool check_table(const struct pg_spec *spec, const struct pg_rule *table,
+                        struct pg_error *error)
+{
+    static const char *const dialect[] = {"header", "delimiter", "decimal",
+                                          "skip",   "missing",   "encoding"};
+    for (size_t i = 0; i < PG_COUNT(dialect); i++)
+        if (pg_rule_says(table, "format", "bytes") && pg_rule_get(table, dialect[i]))
+            return pg_fail_at(error, pg_rule_origin(table, dialect[i]),
+                              "'%s' does not apply to a file that is read as bytes", dialect[i]);
+    if (pg_rule_says(table, "src", "-") && pg_spec_find(spec, PG_RULE_TABLE, "src", "-") != table)
+        return pg_fail_at(error, table->origin, "only one table can come from standard input");
+    return check_unique(spec, table, "name", error);
+}
+
+static bool check_in(const struct pg_spec *spec, const struct pg_rule *in, struct pg_error *error)
+{
+    const char *name = pg_rule_get(in, "table");
+    const struct pg_rule *table = name ? pg_spec_find(spec, PG_RULE_TABLE, "name", name) : NULL;
+    const bool bytes = pg_rule_says(table, "format", "bytes");
+    const bool column = pg_rule_get(in, "column"), columns = pg_rule_get(in, "columns");
+
+    if (name && !table)
+        return pg_fail_at(error, in->origin,
+                          "there is no table '%s'; add <table name=\"%s\" src=\"FILE\"/>", name,
+                          name);
+    if (column && columns)
+        return pg_fail_at(error, in->origin, "give 'column' or 'columns', not both");
+    if (bytes && (column || columns || pg_rule_says(in, "split", "rows")))
+        return pg_fail_at(error, pg_rule_origin(in, "column"),
+                          "'%s' is read as bytes, so it has no columns and is not split by rows",
+                          name);
+    if (pg_rule_get(in, "halo") && (bytes || pg_rule_says(in, "split", "whole")))
+        return pg_fail_at(error, in->origin, "a whole argument needs no halo; remove one of them");
+    return true;
+}
+
+static bool check_rule(const struct pg_spec *spec, const struct pg_rule *rule,
+                       struct pg_error *error)
+{
+    switch (rule->kind) {
+    case PG_RULE_KERNEL:
+        return true;
+    case PG_RULE_TABLE:
+        return check_table(spec, rule, error);
+    case PG_RULE_IN:
+        return check_unique(spec, rule, "arg", error) && check_in(spec, rule, error);
+    case PG_RULE_OUT:
+        if (!pg_rule_get(rule, "size") != !pg_rule_get(rule, "reduce"))
+            return pg_fail_at(error, rule->origin,
+                              "'size' and 'reduce' go together; give both, or 'columns' alone for "
+                              "an output with values for each row");
+        return check_unique(spec, rule, "arg", error);
+    case PG_RULE_SET:
+    case PG_RULE_SCRATCH:
+        return check_unique(spec, rule, "arg", error);
+    default:
+        return !rule->next ||
+               pg_fail_at(error, rule->next->origin, "<%s> was already given at %s; join the two",
+                          pg_rule_element(rule->kind), rule->origin);
+    }
+}
+
+static bool check_file_count(const struct pg_spec *spec, struct pg_error *error)
+{
+    size_t inputs = 0;
+    while (inputs < PG_SPEC_FILES_MAX && pg_spec_input(spec, inputs))
+        inputs++;
+    return !pg_spec_output(spec, PG_SPEC_FILES_MAX - inputs) ||
+           pg_fail_at(error, spec->rules[PG_RULE_JOB]->origin,
+                      "the job passes the limit of %d tables and output files", PG_SPEC_FILES_MAX);
+}
+
+bool pg_spec_check(const struct pg_spec *spec, struct pg_error *error)
+{
+    if (!spec->rules[PG_RULE_JOB])
+        return pg_fail(error, PG_BAD_INPUT, "the rules have no <job>");
+    for (size_t kind = 0; kind < PG_RULE_KINDS; kind++)
+        for (const struct pg_rule *rule = spec->rules[kind]; rule; rule = rule->next)
+            if (!pg_rule_is_complete(rule, error) || !check_rule(spec, rule, error))
+                return false;
+    return check_kernels(spec, error) && check_file_count(spec, error);
+}
+
+struct pg_spec *pg_spec_finish(struct pg_spec *spec, bool built, struct pg_error *error)
+{
+    if (built && pg_spec_check(spec, error))
+        return spec;
+    pg_spec_free(spec);
+    return NULL;
+}

@@ -1,0 +1,227 @@
+/* The job XML, to rules and back. */
+#include <libxml/SAX2.h>
+#include <libxml/parser.h>
+#include <libxml/tree.h>
+
+#include "base/text.h"
+#include "job/path.h"
+#include "job/rules.h"
+
+enum { XML_MAX = 1 << 20, DEPTH_MAX = 32 };
+
+#define SCHEMA_INSTANCE "http://www.w3.org/2001/XMLSchema-instance"
+
+#if LIBXML_VERSION >= 21200
+typedef const xmlError reported_error;
+#else
+typedef xmlError reported_error;
+#endif
+
+struct reader {
+    const char *path;
+    struct pg_spec *spec;
+    struct pg_error *error;
+    bool failed;
+};
+
+/* Keeps the first fault, since the parser's later ones follow from it. */
+static void note_fault(xmlParserCtxt *parser, int line, const char *text)
+{
+    struct reader *reader = parser->_private;
+    if (!reader->failed)
+        pg_error_set(reader->error, PG_BAD_INPUT, "%s:%d: %.*s", reader->path, line,
+                     (int)strcspn(text, "\n"), text);
+    reader->failed = true;
+}
+
+static void stop(xmlParserCtxt *parser, const char *why)
+{
+    note_fault(parser, xmlSAX2GetLineNumber(parser), why);
+    xmlStopParser(parser);
+}
+
+static void on_error(void *parser, reported_error *fault)
+{
+    if (fault->level == XML_ERR_WARNING)
+        return;
+    char *text = pg_format("malformed XML: %s", fault->message ? fault->message : "unreadable");
+    note_fault(parser, fault->line, text);
+    free(text);
+}
+
+/* Called before the DOCTYPE's contents are read, so no entity is ever declared or fetched. */
+static void on_doctype(void *parser, const xmlChar *name, const xmlChar *public_id,
+                       const xmlChar *system_id)
+{
+    (void)name, (void)public_id, (void)system_id;
+    stop(parser, "a job may not have a DOCTYPE; remove it");
+}
+
+static void on_element(void *context, const xmlChar *name, const xmlChar *prefix,
+                       const xmlChar *uri, int namespace_count, const xmlChar **namespaces,
+                       int attribute_count, int defaulted, const xmlChar **attributes)
+{
+    xmlParserCtxt *parser = context;
+    if (parser->nodeNr >= DEPTH_MAX)
+        stop(parser, "the elements pass the limit of 32 levels deep");
+    else
+        xmlSAX2StartElementNs(context, name, prefix, uri, namespace_count, namespaces,
+                              attribute_count, defaulted, attributes);
+}
+
+static xmlDoc *parse(struct reader *reader, struct pg_bytes text)
+{
+    xmlParserCtxt *parser = xmlNewParserCtxt();
+    xmlDoc *document = NULL;
+    if (parser && text.size) {
+        parser->_private = reader;
+        parser->sax->serror = on_error;
+        parser->sax->internalSubset = on_doctype;
+        parser->sax->startElementNs = on_element;
+        document = xmlCtxtReadMemory(parser, (const char *)text.data, (int)text.size, NULL, NULL,
+                                     XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+    }
+    xmlFreeParserCtxt(parser);
+    if (!reader->failed && xmlDocGetRootElement(document))
+        return document;
+
+    if (!reader->failed)
+        pg_error_set(reader->error, PG_BAD_INPUT, "%s:1: there is no <job> element", reader->path);
+    xmlFreeDoc(document);
+    return NULL;
+}
+
+static bool read_attribute(const struct reader *reader, struct pg_rule *rule,
+                           const xmlAttr *attribute)
+{
+    const char *name = (const char *)attribute->name;
+    if (attribute->ns) /* editors find the schema through xsi:noNamespaceSchemaLocation */
+        return xmlStrEqual(attribute->ns->href, BAD_CAST SCHEMA_INSTANCE) ||
+               pg_fail_at(reader->error, rule->origin, "unknown attribute '%s:%s'",
+                          attribute->ns->prefix, name);
+
+    xmlChar *text = xmlNodeListGetString(attribute->doc, attribute->children, 1);
+    const char *written = text ? (const char *)text : "";
+    const bool is_path = strcmp(name, "src") == 0 && *written && strcmp(written, "-") != 0;
+    char *value = is_path ? pg_path_beside(reader->path, written) : pg_strdup(written);
+    bool ok = pg_rule_set(rule, name, value, rule->origin, reader->error);
+    free(value);
+    xmlFree(text);
+    return ok;
+}
+
+static char *origin_of(const struct reader *reader, const xmlNode *node)
+{
+    return pg_format("%s:%ld", reader->path, xmlGetLineNo(node));
+}
+
+static bool read_rule(const struct reader *reader, const xmlNode *node)
+{
+    char *origin = origin_of(reader, node);
+    const bool is_root = node->parent->type != XML_ELEMENT_NODE;
+    struct pg_rule *rule = NULL;
+    if (is_root && !xmlStrEqual(node->name, BAD_CAST "job"))
+        pg_error_set_at(reader->error, origin, "the outermost element must be <job>, not <%s>",
+                        node->name);
+    else if (node->ns)
+        pg_error_set_at(reader->error, origin, "<%s> is in a namespace; remove the xmlns attribute",
+                        node->name);
+    else
+        rule = pg_spec_add(reader->spec, (const char *)node->name, origin, reader->error);
+    free(origin);
+
+    bool ok = rule;
+    for (const xmlAttr *attribute = node->properties; ok && attribute; attribute = attribute->next)
+        ok = read_attribute(reader, rule, attribute);
+    return ok;
+}
+
+/* Whatever is not a rule must be a comment or blank. */
+static bool check_filler(const struct reader *reader, const xmlNode *node)
+{
+    if (node->type == XML_COMMENT_NODE || node->type == XML_PI_NODE || xmlIsBlankNode(node))
+        return true;
+    char *origin = origin_of(reader, node);
+    if (node->type == XML_ELEMENT_NODE)
+        pg_error_set_at(reader->error, origin, "<%s> cannot be inside <%s>, which holds nothing",
+                        node->name, node->parent->name);
+    else
+        pg_error_set_at(reader->error, origin, "stray text inside <%s>; values go in attributes",
+                        node->parent->name);
+    free(origin);
+    return false;
+}
+
+static bool read_job(const struct reader *reader, const xmlNode *job)
+{
+    if (!read_rule(reader, job))
+        return false;
+    for (const xmlNode *node = job->children; node; node = node->next) {
+        if (!(node->type == XML_ELEMENT_NODE ? read_rule : check_filler)(reader, node))
+            return false;
+        for (const xmlNode *inner = node->children; inner; inner = inner->next)
+            if (!check_filler(reader, inner))
+                return false;
+    }
+    return true;
+}
+
+struct pg_spec *pg_spec_parse_xml(struct pg_bytes text, const char *path, struct pg_error *error)
+{
+    struct reader reader = {.path = path, .spec = pg_alloc(1, sizeof *reader.spec), .error = error};
+    xmlDoc *document = parse(&reader, text);
+    bool ok = document && read_job(&reader, xmlDocGetRootElement(document));
+    xmlFreeDoc(document);
+    return pg_spec_finish(reader.spec, ok, error);
+}
+
+struct pg_spec *pg_spec_from_xml(const char *path, struct pg_error *error)
+{
+    struct pg_buf text = {0};
+    struct pg_spec *spec = NULL;
+    if (pg_path_read(path, "job XML", XML_MAX, &text, error))
+        spec = pg_spec_parse_xml(pg_buf_bytes(&text), path, error);
+    pg_buf_free(&text);
+    return spec;
+}
+
+/* XML has no way to write most control characters, or bytes that are not UTF-8. */
+static void print_value(const char *value, struct pg_buf *out)
+{
+    for (const char *end = value + strlen(value); value < end;) {
+        uint32_t code = 0;
+        size_t length = pg_utf8_decode((const uint8_t *)value, (size_t)(end - value), &code);
+        if (!length || (code < ' ' && !strchr("\t\n\r", *value)) || (code | 1) == 0xffff)
+            pg_buf_add_text(out, "?");
+        else if (code < ' ' || (code >= 0x7f && code <= 0x9f) || strchr("<>&\"", *value))
+            pg_buf_printf(out, "&#%u;", code);
+        else
+            pg_buf_add(out, value, length);
+        value += length ? length : 1;
+    }
+}
+
+static void print_tag(const struct pg_rule *rule, struct pg_buf *out)
+{
+    pg_buf_printf(out, "<%s", pg_rule_element(rule->kind));
+    for (size_t i = 0; i < rule->attributes.count; i++) {
+        const struct pg_attribute *attribute = &rule->attributes.items[i];
+        pg_buf_printf(out, " %s=\"", attribute->name);
+        print_value(attribute->value, out);
+        pg_buf_add_text(out, "\"");
+    }
+}
+
+void pg_spec_print(const struct pg_spec *spec, struct pg_buf *out)
+{
+    print_tag(spec->rules[PG_RULE_JOB], out);
+    pg_buf_add_text(out, ">\n");
+    for (size_t kind = PG_RULE_KERNEL; kind < PG_RULE_KINDS; kind++) {
+        for (const struct pg_rule *rule = spec->rules[kind]; rule; rule = rule->next) {
+            pg_buf_add_text(out, "  ");
+            print_tag(rule, out);
+            pg_buf_add_text(out, "/>\n");
+        }
+    }
+    pg_buf_add_text(out, "</job>\n");
+}
