@@ -1,0 +1,7 @@
+pg_test(blob_store SOURCES folder.c USES pg_host)
+pg_test(home SOURCES folder.c USES pg_host)
+pg_test(interfaces USES pg_host)
+pg_test(payload USES pg_host)
+pg_test(store SOURCES folder.c USES pg_host)
+pg_test(transport SOURCES members.c USES pg_host)
+pg_test(transport_faults SOURCES members.c USES pg_host)
