@@ -1,0 +1,76 @@
+/* exec/channel.h: the messages between a worker and its parent, one to a packet.
+ *
+ * Both ends are the same executable, so structs travel as they lie in memory. What the parent
+ * sends is trusted, and what it receives is not. */
+#ifndef PG_EXEC_CHANNEL_H
+#define PG_EXEC_CHANNEL_H
+
+#include "base/buf.h"
+#include "job/signature.h"
+
+enum {
+    PG_CHANNEL_FD = 3, /* in the worker */
+    PG_CHANNEL_VERSION = 1,
+    PG_MESSAGE_MAX = 128 << 10,
+    PG_MESSAGE_FILES_MAX = PG_ARGS_MAX + 2,
+};
+
+/* The first byte of a message. */
+enum pg_message_kind {
+    /* To the worker. */
+    PG_MESSAGE_SETUP, /* pg_setup, then its three texts; a file with the program, unless listing */
+    PG_MESSAGE_TASK,  /* pg_task_header, the launch's arguments, the pieces' ends; its files */
+    PG_MESSAGE_ABORT,
+    /* From it. */
+    PG_MESSAGE_DEVICES,  /* an array of pg_device */
+    PG_MESSAGE_READY,    /* a pg_device, then the encoded signature */
+    PG_MESSAGE_PROGRESS, /* another launch is starting */
+    PG_MESSAGE_DONE,
+    PG_MESSAGE_FAILED, /* a byte of pg_fault, then the text */
+};
+
+/* The texts, each ended by a NUL: the cache folder, the scratch folder, the device's selector. */
+struct pg_setup {
+    uint32_t version;
+    int32_t parent;
+    uint64_t max_memory;
+    bool need_sandbox, has_selector;
+};
+
+/* The files: the input and the output, each if there is one, then the whole tables. */
+struct pg_task_header {
+    uint64_t rows, columns, args, first, pieces;
+    uint32_t row_dimension, local[2];
+    bool check, has_input, has_output;
+};
+
+struct pg_message_files {
+    int fds[PG_MESSAGE_FILES_MAX];
+    size_t count;
+};
+
+struct pg_message {
+    enum pg_message_kind kind;
+    struct pg_bytes body; /* in `packet`, followed by a NUL */
+    uint8_t packet[PG_MESSAGE_MAX + 1];
+};
+
+/* For the parent: never waits. `files` may be NULL. */
+bool pg_channel_send(int fd, enum pg_message_kind kind, struct pg_bytes body,
+                     const struct pg_message_files *files);
+
+/* For the worker, whose sandbox has no sendmsg(). Safe in a signal handler. */
+bool pg_channel_reply(enum pg_message_kind kind, struct pg_bytes head, struct pg_bytes body);
+
+enum pg_receipt { PG_RECEIVED, PG_NOTHING_YET, PG_CHANNEL_CLOSED };
+
+/* With `files` NULL, any that were sent are discarded. An overlong message closes the channel. */
+enum pg_receipt pg_channel_receive(int fd, bool wait, struct pg_message *message,
+                                   struct pg_message_files *files);
+
+/* Move the first `size` bytes of `body` to `to`. False if there are fewer. */
+bool pg_message_take(struct pg_bytes *body, void *to, size_t size);
+
+void pg_message_files_close(struct pg_message_files *files);
+
+#endif

@@ -1,0 +1,201 @@
+/* The split check: a piece that keeps to its rules gives the same result whatever lies round it. */
+#include "exec/trial.h"
+
+#include "base/alloc.h"
+#include "exec/remedy.h"
+
+enum {
+    PIECES_TRIED = 12,
+    REPEATS = 4, /* of a difference, before it is believed */
+};
+
+/* After this no further piece is begun; after ten times this, no further poison but the last. */
+static const pg_time PATIENCE = 500 * PG_MS;
+
+struct check {
+    struct pg_bench bench;
+    pg_time start;
+    bool unsteady[PG_ARGS_MAX]; /* outputs that differ between two runs on the same data */
+};
+
+/* Whether the last trial gave what was expected of one argument. */
+static bool is_as_expected(const struct check *check, size_t index, const struct pg_trial *trial)
+{
+    const struct pg_bench *bench = &check->bench;
+    const struct pg_arg *arg = &bench->runner->work->launch.args[index];
+    const struct pg_bench_arg *held = &bench->args[index];
+    if (!pg_role_is_written(arg->role) || check->unsteady[index] || bench->runner->aborted)
+        return true;
+    const uint8_t *result = pg_bench_result(bench, index);
+    if (trial->carries_on && arg->role == PG_ROLE_REDUCE)
+        return pg_values_combine_to(arg, held->carried.data, held->expected.data, result);
+    return pg_values_agree(arg->element, held->expected.data, result, held->own_size);
+}
+
+static bool run_and_compare(struct check *check, const struct pg_trial *trial, bool *differs)
+{
+    if (!pg_bench_run(&check->bench, trial))
+        return false;
+    *differs = false;
+    for (size_t i = 0; i < check->bench.runner->work->launch.count; i++)
+        *differs = *differs || !is_as_expected(check, i, trial);
+    return true;
+}
+
+static bool note_unsteady_outputs(struct check *check)
+{
+    const struct pg_trial real = {0};
+    if (!pg_bench_run(&check->bench, &real))
+        return false;
+    for (size_t i = 0; i < check->bench.runner->work->launch.count; i++)
+        check->unsteady[i] = check->unsteady[i] || !is_as_expected(check, i, &real);
+    return true;
+}
+
+/* Atomics may order themselves differently from run to run. So a difference counts only if it
+ * comes every time, in an output that never differs from itself. */
+static bool always_differs(struct check *check, const struct pg_trial *trial, bool *differs)
+{
+    if (!run_and_compare(check, trial, differs))
+        return false;
+    for (int i = 0; i < REPEATS && *differs; i++)
+        if (!note_unsteady_outputs(check) || !run_and_compare(check, trial, differs))
+            return false;
+    return true;
+}
+
+/* Whether any poison shows that `arg` is read beyond its halo and `spared` rows more. */
+static bool reads_beyond(struct check *check, size_t arg, uint64_t spared, enum pg_poison last,
+                         bool *reads)
+{
+    *reads = false;
+    for (enum pg_poison poison = PG_POISON_NUDGE; poison <= last && !*reads; poison++)
+        if (!run_and_compare(check, &(struct pg_trial){poison, arg, spared, false}, reads))
+            return false;
+    return true;
+}
+
+/* Always false. Finds the least halo that would do, by bisection. */
+static bool blame_arg(struct check *check, size_t index, enum pg_poison poison)
+{
+    struct pg_runner *runner = check->bench.runner;
+    const struct pg_launch *launch = &runner->work->launch;
+    const struct pg_arg *arg = &launch->args[index];
+    if (arg->role != PG_ROLE_IN)
+        return pg_remedy(runner, index, PG_STRAY_READ, 0, &runner->failure);
+
+    /* Rows that the task lacks are zeros, which only a high poison is sure to differ from. */
+    const enum pg_poison last = poison > PG_POISON_HIGH ? poison : PG_POISON_HIGH;
+    const uint64_t reach = pg_bench_reach(&check->bench, index);
+    uint64_t too_few = 0, enough = reach;
+    while (enough - too_few > 1) {
+        const uint64_t middle = too_few + (enough - too_few) / 2;
+        bool reads = false;
+        if (!reads_beyond(check, index, middle, last, &reads))
+            return false;
+        *(reads ? &too_few : &enough) = middle;
+    }
+    if (enough < reach)
+        return pg_remedy(runner, index, PG_STRAY_READ, arg->halo + enough, &runner->failure);
+
+    /* Sparing rows never spares what lies past the ends of the table. */
+    const bool at_an_end = arg->halo > 0 && (check->bench.first <= arg->halo ||
+                                             launch->rows - check->bench.end <= arg->halo);
+    return pg_remedy(runner, index, at_an_end ? PG_STRAY_PAST_ENDS : PG_STRAY_READ, 0,
+                     &runner->failure);
+}
+
+/* Always false. */
+static bool blame(struct check *check, enum pg_poison poison)
+{
+    struct pg_runner *runner = check->bench.runner;
+    for (size_t i = 0; i < runner->work->launch.count; i++) {
+        bool differs = false;
+        if (!pg_role_has_rows(runner->work->launch.args[i].role))
+            continue;
+        if (!run_and_compare(check, &(struct pg_trial){.poison = poison, .arg = i}, &differs))
+            return false;
+        if (differs)
+            return blame_arg(check, i, poison);
+    }
+    return pg_remedy_any(runner, &runner->failure);
+}
+
+/* Two pieces run into one array must give what their own arrays combine to. */
+static bool check_reductions(struct check *check)
+{
+    struct pg_runner *runner = check->bench.runner;
+    const struct pg_trial trial = {.carries_on = true};
+    size_t suspect = PG_EVERY_ARG;
+    for (size_t i = 0; i < runner->work->launch.count && suspect == PG_EVERY_ARG; i++)
+        if (check->bench.args[i].carried.size)
+            suspect = i;
+    bool differs = false;
+    if (suspect != PG_EVERY_ARG && !always_differs(check, &trial, &differs))
+        return false;
+    for (size_t i = 0; differs && i < runner->work->launch.count; i++)
+        if (check->bench.args[i].carried.size && !is_as_expected(check, i, &trial))
+            suspect = i;
+    return !differs || pg_remedy(runner, suspect, PG_STRAY_OPERATION, 0, &runner->failure);
+}
+
+static bool check_piece(struct check *check, size_t piece)
+{
+    if (!pg_bench_choose(&check->bench, piece) ||
+        !pg_bench_run(&check->bench, &(struct pg_trial){0}))
+        return false;
+    pg_bench_expect(&check->bench);
+    for (enum pg_poison poison = PG_POISON_NUDGE; poison < PG_POISON_END; poison++) {
+        if (pg_runner_clock() - check->start > 10 * PATIENCE)
+            poison = PG_POISON_INVALID;
+        bool differs = false;
+        if (!always_differs(check, &(struct pg_trial){.poison = poison, .arg = PG_EVERY_ARG},
+                            &differs))
+            return false;
+        if (differs)
+            return blame(check, poison);
+    }
+    return check_reductions(check);
+}
+
+/* The middle comes first, where advice on a halo is most exact. Then both ends, then neighbours
+ * of the middle, since kernels often treat odd rows or every fourth apart; then some of the rest.
+ */
+static size_t choose_pieces(size_t pieces, size_t chosen[PIECES_TRIED])
+{
+    const size_t middle = pieces / 2;
+    const size_t wanted[PIECES_TRIED] = {
+        middle, pieces - 1, 0,          middle + 1, middle + 2,     middle + 3,
+        1,      pieces - 2, pieces / 7, pieces / 3, pieces * 5 / 7, pieces * 6 / 7,
+    };
+    size_t count = 0;
+    for (size_t i = 0; i < PIECES_TRIED; i++) {
+        bool is_new = wanted[i] < pieces;
+        for (size_t j = 0; j < count; j++)
+            is_new = is_new && chosen[j] != wanted[i];
+        if (is_new)
+            chosen[count++] = wanted[i];
+    }
+    return count;
+}
+
+bool pg_runner_check(struct pg_runner *runner)
+{
+    if (!pg_runner_begin(runner))
+        return false;
+    struct check *check = pg_alloc(1, sizeof *check);
+    check->bench.runner = runner;
+    check->start = pg_runner_clock();
+
+    size_t chosen[PIECES_TRIED];
+    const size_t count = choose_pieces(runner->work->task.pieces, chosen);
+    bool passed = true;
+    for (size_t i = 0; i < count && passed && !runner->aborted; i++)
+        if (i == 0 || pg_runner_clock() - check->start < PATIENCE)
+            passed = check_piece(check, chosen[i]);
+
+    pg_bench_free(&check->bench);
+    free(check);
+    pg_runner_end(runner);
+    return passed || (runner->aborted && runner->failure.fault == PG_FAULT_SPLIT);
+}

@@ -1,0 +1,157 @@
+/* The OpenCL back end: loading a compiled kernel, and launching it. */
+#include "exec/opencl.h"
+
+#include "exec/rewrite.h"
+
+enum { DIMENSIONS_MAX = 16 };
+
+bool pg_opencl_ok(const struct pg_driver *cl, cl_int status, const char *what,
+                  struct pg_failure *failure)
+{
+    switch (status) {
+    case CL_SUCCESS:
+        return true;
+    case CL_INVALID_BUFFER_SIZE:
+    case CL_INVALID_GLOBAL_OFFSET:
+    case CL_INVALID_GLOBAL_WORK_SIZE:
+    case CL_INVALID_WORK_GROUP_SIZE:
+    case CL_INVALID_WORK_ITEM_SIZE:
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case CL_OUT_OF_RESOURCES:
+        return pg_blame(failure, PG_FAULT_UNFIT, "%s lacks the resources to %s (OpenCL error %d)",
+                        cl->device.name, what, status);
+    default:
+        return pg_blame(failure, PG_FAULT_MACHINE, "%s could not %s (OpenCL error %d)",
+                        cl->device.name, what, status);
+    }
+}
+
+static bool open_device(struct pg_driver *cl, size_t device, struct pg_failure *failure)
+{
+    cl_int status = CL_SUCCESS;
+    cl->id = cl->ids[device];
+    cl->device = cl->devices[device];
+    cl->context = cl->CreateContext(NULL, 1, &cl->id, NULL, NULL, &status);
+    if (status == CL_SUCCESS)
+        cl->queue = cl->CreateCommandQueue(cl->context, cl->id, 0, &status);
+    return pg_opencl_ok(cl, status, "start", failure);
+}
+
+static struct pg_limits read_limits(const struct pg_driver *cl)
+{
+    size_t items = 1, sides[DIMENSIONS_MAX] = {1, 1};
+    cl_ulong total = 0, used = 0;
+    cl->GetKernelWorkGroupInfo(cl->kernel, cl->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof items, &items,
+                               NULL);
+    cl->GetKernelWorkGroupInfo(cl->kernel, cl->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used,
+                               NULL);
+    cl->GetDeviceInfo(cl->id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sides, sides, NULL);
+    cl->GetDeviceInfo(cl->id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof total, &total, NULL);
+    return (struct pg_limits){items, {sides[0], sides[1]}, total > used ? total - used : 0};
+}
+
+static bool load(struct pg_driver *cl, const struct pg_program *program,
+                 const struct pg_compiled *compiled, struct pg_limits *limits,
+                 struct pg_failure *failure)
+{
+    const unsigned char *binary = compiled->binary.data;
+    cl_int status = CL_SUCCESS;
+    cl_program loaded = cl->CreateProgramWithBinary(cl->context, 1, &cl->id, &compiled->binary.size,
+                                                    &binary, NULL, &status);
+    if (status == CL_SUCCESS)
+        status = cl->BuildProgram(loaded, 1, &cl->id, program->options, NULL, NULL);
+    if (!pg_opencl_ok(cl, status, "load the compiled kernel", failure))
+        return false;
+    cl->kernel = cl->CreateKernel(loaded, PG_WRAPPER_KERNEL, &status);
+    if (status != CL_SUCCESS)
+        cl->kernel = cl->CreateKernel(loaded, compiled->signature.entry, &status);
+    if (!pg_opencl_ok(cl, status, "find the compiled kernel", failure))
+        return false;
+
+    cl->offsets = 0;
+    for (size_t i = 0; i < compiled->signature.count; i++)
+        if (pg_param_is_buffer(&compiled->signature.params[i]))
+            cl->buffers[i].offset_arg = cl->offsets++;
+    *limits = read_limits(cl);
+    return true;
+}
+
+static bool set(struct pg_driver *cl, size_t arg, const void *value, size_t size,
+                struct pg_failure *failure)
+{
+    const cl_int status = cl->SetKernelArg(cl->kernel, cl->offsets + (cl_uint)arg, size, value);
+    return pg_opencl_ok(cl, status, "take an argument", failure);
+}
+
+static bool attach(struct pg_driver *cl, size_t arg, const struct pg_view *view,
+                   struct pg_failure *failure)
+{
+    struct pg_opencl_buffer *buffer = &cl->buffers[arg];
+    const cl_mem_flags flags = (view->written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY) |
+                               (cl->device.is_gpu ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR);
+    const cl_long first = view->first;
+    cl_int status = CL_SUCCESS;
+    buffer->view = *view;
+    buffer->memory = cl->CreateBuffer(cl->context, flags, view->size, view->data, &status);
+    if (status == CL_SUCCESS)
+        status = cl->SetKernelArg(cl->kernel, buffer->offset_arg, sizeof first, &first);
+    return pg_opencl_ok(cl, status, "make a buffer", failure) &&
+           set(cl, arg, &buffer->memory, sizeof(cl_mem), failure);
+}
+
+/* Reading a buffer into its own host memory copies nothing where the two are one. */
+static bool detach(struct pg_driver *cl, size_t arg, struct pg_failure *failure)
+{
+    const struct pg_opencl_buffer *buffer = &cl->buffers[arg];
+    cl_int status = CL_SUCCESS;
+    if (buffer->view.written)
+        status = cl->EnqueueReadBuffer(cl->queue, buffer->memory, CL_FALSE, 0, buffer->view.size,
+                                       buffer->view.data, 0, NULL, NULL);
+    cl->buffers[arg].detached = true;
+    return pg_opencl_ok(cl, status, "return a result", failure);
+}
+
+static bool launch(struct pg_driver *cl, const struct pg_range *range, struct pg_failure *failure)
+{
+    uint64_t code = 0;
+    if (!pg_rewrite_range_code(range->whole, &code))
+        return pg_blame(failure, PG_FAULT_BUILD,
+                        "the range is too large: rows times columns must be under 2^56");
+    const size_t first[3] = {range->first[0], range->first[1], code};
+    const size_t size[3] = {range->size[0], range->size[1], 1};
+    const size_t local[3] = {range->local[0], range->local[1], 1};
+    const cl_int status =
+        cl->EnqueueNDRangeKernel(cl->queue, cl->kernel, 3, first, size, local, 0, NULL, NULL);
+    return pg_opencl_ok(cl, status, "launch the kernel", failure);
+}
+
+static bool finish(struct pg_driver *cl, struct pg_failure *failure)
+{
+    const cl_int status = cl->Finish(cl->queue);
+    for (size_t i = 0; i < PG_ARGS_MAX; i++) {
+        if (cl->buffers[i].detached)
+            cl->ReleaseMemObject(cl->buffers[i].memory);
+        cl->buffers[i].detached = false;
+    }
+    return status == CL_SUCCESS ||
+           pg_blame(failure, PG_FAULT_CRASH,
+                    "the kernel failed on %s (OpenCL error %d): look for an index out of range",
+                    cl->device.name, status);
+}
+
+const struct pg_backend *pg_opencl_backend(void)
+{
+    static const struct pg_backend backend = {
+        .revision = pg_rewrite_prelude,
+        .list = pg_opencl_list,
+        .open = open_device,
+        .compile = pg_opencl_compile,
+        .load = load,
+        .set = set,
+        .attach = attach,
+        .detach = detach,
+        .launch = launch,
+        .finish = finish,
+    };
+    return &backend;
+}

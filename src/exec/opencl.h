@@ -1,0 +1,78 @@
+/* exec/opencl.h: what the files of the OpenCL back end share. */
+#ifndef PG_EXEC_OPENCL_H
+#define PG_EXEC_OPENCL_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "exec/backend.h"
+
+#define PG_OPENCL_FUNCTIONS(X)                                                                     \
+    X(BuildProgram)                                                                                \
+    X(CreateBuffer)                                                                                \
+    X(CreateCommandQueue)                                                                          \
+    X(CreateContext)                                                                               \
+    X(CreateKernel)                                                                                \
+    X(CreateProgramWithBinary)                                                                     \
+    X(CreateProgramWithSource)                                                                     \
+    X(EnqueueNDRangeKernel)                                                                        \
+    X(EnqueueReadBuffer)                                                                           \
+    X(Finish)                                                                                      \
+    X(GetDeviceIDs)                                                                                \
+    X(GetDeviceInfo)                                                                               \
+    X(GetKernelArgInfo)                                                                            \
+    X(GetKernelInfo)                                                                               \
+    X(GetKernelWorkGroupInfo)                                                                      \
+    X(GetPlatformIDs)                                                                              \
+    X(GetProgramBuildInfo)                                                                         \
+    X(GetProgramInfo)                                                                              \
+    X(ReleaseKernel)                                                                               \
+    X(ReleaseMemObject)                                                                            \
+    X(ReleaseProgram)                                                                              \
+    X(SetKernelArg)
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member */
+#define PG_OPENCL_MEMBER(name) __typeof__(cl##name) *name;
+
+struct pg_driver {
+    PG_OPENCL_FUNCTIONS(PG_OPENCL_MEMBER)
+    cl_device_id ids[PG_DEVICES_MAX], id;
+    struct pg_device devices[PG_DEVICES_MAX], device;
+    cl_context context;
+    cl_command_queue queue;
+    cl_kernel kernel;
+    cl_uint offsets; /* how many parameters the rewrite put before the user's */
+    struct pg_opencl_buffer {
+        cl_uint offset_arg;
+        cl_mem memory;
+        struct pg_view view;
+        bool detached; /* and to be released once the queue is empty */
+    } buffers[PG_ARGS_MAX];
+};
+
+/* True for CL_SUCCESS. Otherwise says that the device could not do `what`. */
+bool pg_opencl_ok(const struct pg_driver *cl, cl_int status, const char *what,
+                  struct pg_failure *failure);
+
+/* The back end's list() and compile(). */
+struct pg_driver *pg_opencl_list(const char *scratch_dir, struct pg_device devices[PG_DEVICES_MAX],
+                                 size_t *count, struct pg_failure *failure);
+bool pg_opencl_compile(struct pg_driver *cl, const struct pg_program *program,
+                       struct pg_compiled *compiled, struct pg_failure *failure);
+
+/* One parameter as the compiler describes it, with any typedef unresolved. */
+struct pg_opencl_param {
+    char type[2 * PG_IDENTIFIER_MAX]; /* of one element */
+    const char *space;                /* "" for a value */
+    bool resolved;
+};
+
+/* Fill in the signature's parameters, but not the elements of those left unresolved. */
+bool pg_opencl_read_params(const struct pg_driver *cl, cl_kernel kernel,
+                           struct pg_signature *signature, struct pg_opencl_param *params,
+                           struct pg_failure *failure);
+
+/* Always false. */
+bool pg_opencl_refuse_type(const char *name, const char *type, struct pg_failure *failure);
+
+#endif

@@ -1,0 +1,32 @@
+/* exec/process.h: a worker as its parent's child: its process group, pipes and scratch folder. */
+#ifndef PG_EXEC_PROCESS_H
+#define PG_EXEC_PROCESS_H
+
+#include <sys/types.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* The worker's output goes to pipes that never block it, and that are read only between tasks.
+ * So a flood fills a pipe, and the rest is lost at no cost to the parent. */
+struct pg_process {
+    pid_t pid; /* 0 once it has been waited for */
+    int channel, out, err;
+    char *cache_dir, *scratch_dir; /* absolute; the second is in the first, and goes with it */
+    int scratch_lock;
+};
+
+/* On failure there is nothing to free. */
+bool pg_process_start(struct pg_process *process, const char *executable, const char *cache_dir,
+                      struct pg_error *error);
+
+/* Kill the group, and return the worker's status as waitpid() gives it. -1 if done before. */
+int pg_process_kill(struct pg_process *process);
+
+/* Empty one of its pipes into `text`, up to a size of `limit`. False if some did not fit. */
+bool pg_process_drain(int pipe, struct pg_buf *text, size_t limit);
+
+/* Kills it first. */
+void pg_process_free(struct pg_process *process);
+
+#endif

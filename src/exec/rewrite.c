@@ -1,0 +1,206 @@
+#include "exec/rewrite.h"
+
+#include <stdio.h>
+
+enum { WIDTH_BITS = 6, ELEMENT_NAME_MAX = 16 };
+
+static const unsigned LANES[] = {1, 2, 3, 4, 8, 16};
+enum { ELEMENT_COUNT = PG_TYPE_COUNT * PG_COUNT(LANES) };
+
+/* The job's size travels as a launch offset because that alone reaches helper functions without
+ * a recompilation. peergrid_size() undoes pg_rewrite_range_code(). */
+const char *pg_rewrite_prelude(void)
+{
+    return "#define PEERGRID_FUNCTION static inline __attribute__((always_inline, unused))\n"
+           "PEERGRID_FUNCTION uint peergrid_dim(void) { return 1 + (get_global_offset(2) & 1); }\n"
+           "PEERGRID_FUNCTION size_t peergrid_size(uint d) {\n"
+           "    size_t code = get_global_offset(2) >> 1, width = code & 63, both = code >> 6;\n"
+           "    if (d >= peergrid_dim()) return 1;\n"
+           "    if (peergrid_dim() == 1) return code;\n"
+           "    return d ? both >> width : both & (((size_t)1 << width) - 1);\n"
+           "}\n"
+           "PEERGRID_FUNCTION size_t peergrid_id(uint d) {\n"
+           "    return d == 0 ? get_global_id(0) : d == 1 ? get_global_id(1) : 0;\n"
+           "}\n"
+           "PEERGRID_FUNCTION size_t peergrid_group(uint d) {\n"
+           "    if (d == 0) return get_group_id(0) + get_global_offset(0) / get_local_size(0);\n"
+           "    if (d == 1) return get_group_id(1) + get_global_offset(1) / get_local_size(1);\n"
+           "    return 0;\n"
+           "}\n"
+           "PEERGRID_FUNCTION size_t peergrid_groups(uint d) {\n"
+           "    if (d > 1) return 1;\n"
+           "    return peergrid_size(d) / (d ? get_local_size(1) : get_local_size(0));\n"
+           "}\n"
+           "PEERGRID_FUNCTION size_t peergrid_offset(uint d) { return 0; }\n"
+           "PEERGRID_FUNCTION size_t peergrid_linear(void) {\n"
+           "    return get_global_id(1) * peergrid_size(0) + get_global_id(0);\n"
+           "}\n"
+           "#define get_work_dim peergrid_dim\n"
+           "#define get_global_size peergrid_size\n"
+           "#define get_global_id peergrid_id\n"
+           "#define get_group_id peergrid_group\n"
+           "#define get_num_groups peergrid_groups\n"
+           "#define get_global_offset peergrid_offset\n"
+           "#if __OPENCL_C_VERSION__ >= 200\n"
+           "#define get_global_linear_id peergrid_linear\n"
+           "#endif\n";
+}
+
+static unsigned bit_width(uint64_t value)
+{
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+bool pg_rewrite_range_code(const uint64_t size[2], uint64_t *code)
+{
+    const unsigned width = bit_width(size[0]);
+    if (size[1] == 0) {
+        *code = size[0] << 1;
+        return width < 64;
+    }
+    if (width + bit_width(size[1]) + WIDTH_BITS >= 64)
+        return false;
+    *code = ((size[1] << width | size[0]) << WIDTH_BITS | width) << 1 | 1;
+    return true;
+}
+
+bool pg_param_is_buffer(const struct pg_param *param)
+{
+    return param->kind == PG_PARAM_READS || param->kind == PG_PARAM_WRITES;
+}
+
+/* They go first so that the rest of the list may be anything, a macro included. */
+static void add_offset_params(const struct pg_signature *signature, struct pg_buf *out)
+{
+    for (size_t i = 0; i < signature->count; i++)
+        if (pg_param_is_buffer(&signature->params[i]))
+            pg_buf_printf(out, "long peergrid_before_%zu, ", i);
+}
+
+/* Another kernel that calls the entry passes pointers that need no moving. */
+static void add_zero_offsets(const struct pg_signature *signature, struct pg_buf *out)
+{
+    for (size_t i = 0; i < signature->count; i++)
+        if (pg_param_is_buffer(&signature->params[i]))
+            pg_buf_add_text(out, "0, ");
+}
+
+/* The cast lets a `* const` parameter be moved too, even one that a typedef hides. */
+static void add_moves(const struct pg_signature *signature, struct pg_buf *out)
+{
+    for (size_t i = 0; i < signature->count; i++) {
+        const char *name = signature->params[i].name;
+        if (pg_param_is_buffer(&signature->params[i]))
+            pg_buf_printf(out, " *(__typeof__(%s + 0) *)&%s -= peergrid_before_%zu;", name, name,
+                          i);
+    }
+}
+
+static void copy_through(const struct pg_token *token, const char **copied, struct pg_buf *out)
+{
+    const char *end = token->text + token->size;
+    pg_buf_add(out, *copied, (size_t)(end - *copied));
+    *copied = end;
+}
+
+bool pg_rewrite_in_place(const struct pg_scan *scan, const struct pg_signature *signature,
+                         struct pg_buf *out)
+{
+    const char *copied = scan->text;
+    size_t depth = 0, definitions = 0;
+    for (size_t i = 0; i < scan->tokens.count; i++) {
+        if (scan->tokens.items[i].directive)
+            continue;
+        depth += pg_scan_is(scan, i, "{");
+        depth -= depth && pg_scan_is(scan, i, "}");
+        const size_t open = pg_scan_next_code(scan, i);
+        if (!pg_scan_is(scan, i, signature->entry) || !pg_scan_is(scan, open, "("))
+            continue;
+        copy_through(&scan->tokens.items[open], &copied, out);
+        if (depth) {
+            add_zero_offsets(signature, out);
+            continue;
+        }
+        add_offset_params(signature, out);
+        i = pg_scan_skip_attributes(scan, pg_scan_skip_brackets(scan, open));
+        if (pg_scan_is(scan, i, "{")) {
+            copy_through(&scan->tokens.items[i], &copied, out);
+            add_moves(signature, out);
+            depth++;
+            definitions++;
+        } else if (!pg_scan_is(scan, i, ";")) {
+            return false;
+        }
+    }
+    pg_buf_add_text(out, copied);
+    return definitions == 1;
+}
+
+void pg_rewrite_wrapper(const struct pg_signature *signature, char *const *declared,
+                        struct pg_buf *out)
+{
+    pg_buf_add_text(out, "\n\n__kernel void " PG_WRAPPER_KERNEL "(");
+    add_offset_params(signature, out);
+    for (size_t i = 0; i < signature->count; i++)
+        pg_buf_printf(out, "%s%s peergrid_%zu", i ? ", " : "", declared[i], i);
+    pg_buf_printf(out, ") { %s(", signature->entry);
+    for (size_t i = 0; i < signature->count; i++) {
+        pg_buf_printf(out, "%speergrid_%zu", i ? ", " : "", i);
+        if (pg_param_is_buffer(&signature->params[i]))
+            pg_buf_printf(out, " - peergrid_before_%zu", i);
+    }
+    pg_buf_add_text(out, "); }\n");
+}
+
+static struct pg_element nth_element(size_t index)
+{
+    return (struct pg_element){(enum pg_type)(index / PG_COUNT(LANES)),
+                               LANES[index % PG_COUNT(LANES)]};
+}
+
+static void name_element(struct pg_element element, char name[ELEMENT_NAME_MAX])
+{
+    if (element.lanes == 1)
+        snprintf(name, ELEMENT_NAME_MAX, "%s", pg_type_name(element.type));
+    else
+        snprintf(name, ELEMENT_NAME_MAX, "%s%u", pg_type_name(element.type), element.lanes);
+}
+
+/* The size is 1 for no match, and otherwise 2 more than the element's index. */
+void pg_rewrite_type_probe(size_t index, const char *type, struct pg_buf *out)
+{
+    pg_buf_printf(out, "\n\ntypedef %s peergrid_t%zu;\n", type, index);
+    pg_buf_add_text(out, "__kernel __attribute__((reqd_work_group_size(\n");
+    for (size_t i = 0; i < ELEMENT_COUNT; i++) {
+        char name[ELEMENT_NAME_MAX];
+        name_element(nth_element(i), name);
+        const bool optional = nth_element(i).type == PG_DOUBLE;
+        pg_buf_printf(out, "%s__builtin_types_compatible_p(peergrid_t%zu, %s) ? %zu :\n%s",
+                      optional ? "#if defined cl_khr_fp64 || defined __opencl_c_fp64\n" : "", index,
+                      name, i + 2, optional ? "#endif\n" : "");
+    }
+    pg_buf_printf(out, "__builtin_types_compatible_p(peergrid_t%zu, signed char) ? %zu :\n", index,
+                  PG_CHAR * PG_COUNT(LANES) + 2);
+    pg_buf_printf(out, "1, 1, 1))) void " PG_TYPE_KERNEL "%zu(void) {}\n", index);
+}
+
+bool pg_element_from_probe(size_t answer, struct pg_element *element)
+{
+    if (answer < 2 || answer - 2 >= ELEMENT_COUNT)
+        return false;
+    *element = nth_element(answer - 2);
+    return true;
+}
+
+bool pg_element_from_name(const char *name, struct pg_element *element)
+{
+    for (size_t i = 0; i < ELEMENT_COUNT; i++) {
+        char known[ELEMENT_NAME_MAX];
+        name_element(nth_element(i), known);
+        if (strcmp(name, known) == 0) {
+            *element = nth_element(i);
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,77 @@
+/* exec/runner.h: a loaded kernel in its worker, and the steps that tasks and checks share.
+ * Each step that fails fills in runner->failure, after which the worker ends. */
+#ifndef PG_EXEC_RUNNER_H
+#define PG_EXEC_RUNNER_H
+
+#include "base/time.h"
+#include "exec/backend.h"
+#include "exec/window.h"
+#include "job/task.h"
+
+/* A task as the worker holds it. The files are as in struct pg_worker_task. */
+struct pg_work {
+    struct pg_launch launch;
+    struct pg_task task;
+    struct pg_layout layout;
+    int input, output;
+    int wholes[PG_ARGS_MAX]; /* indexed like the arguments */
+};
+
+struct pg_runner {
+    const struct pg_backend *backend;
+    struct pg_driver *driver;
+    struct pg_device device;
+    struct pg_signature signature;
+    struct pg_limits limits;
+    uint64_t max_memory; /* 0 for no limit */
+
+    /* Called between launches. False gives up the task. */
+    bool (*carry_on)(struct pg_runner *runner);
+
+    const struct pg_work *work;
+    bool aborted;
+    bool amid_poison;     /* a crash now is the split check's doing */
+    uint64_t slice_items; /* work-items that fill one launch's time; 0 before a job's first */
+    struct pg_slot {
+        struct pg_window window;
+        int64_t first;     /* the element at window.data */
+        bool is_resident;  /* a whole table that stays attached between tasks */
+        struct pg_id blob; /* which one */
+    } slots[PG_ARGS_MAX];
+    struct pg_failure failure;
+};
+
+pg_time pg_runner_clock(void);
+
+/* Compute runner->work, or check that it can be split. Both succeed if they were aborted. */
+bool pg_runner_compute(struct pg_runner *runner);
+bool pg_runner_check(struct pg_runner *runner);
+
+/* Refuse what does not fit, and pass values, local memory and whole tables. */
+bool pg_runner_begin(struct pg_runner *runner);
+
+/* Close the windows, but for those of whole tables. */
+void pg_runner_end(struct pg_runner *runner);
+
+/* Open an argument's window, whose data starts at element `first`. */
+bool pg_runner_open(struct pg_runner *runner, size_t arg, const struct pg_window_plan *plan,
+                    int64_t first);
+
+/* Attach the windows of rows and reductions, run these rows in launches of about 50 ms, take the
+ * windows back, and see that nothing was written round them. */
+bool pg_runner_run(struct pg_runner *runner, uint64_t first, uint64_t end);
+
+/* Always false. Says that the worker could not `what`, and errno's reason. */
+bool pg_runner_fail_errno(struct pg_runner *runner, const char *what);
+
+static inline bool pg_role_has_rows(enum pg_role role)
+{
+    return role == PG_ROLE_IN || role == PG_ROLE_OUT || role == PG_ROLE_IN_OUT;
+}
+
+static inline bool pg_role_is_written(enum pg_role role)
+{
+    return role == PG_ROLE_OUT || role == PG_ROLE_IN_OUT || role == PG_ROLE_REDUCE;
+}
+
+#endif

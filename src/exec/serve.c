@@ -1,0 +1,283 @@
+/* The worker process: confine itself, build the program, then run tasks until the parent goes. */
+#include "exec/worker.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "exec/cache.h"
+#include "exec/channel.h"
+#include "exec/remedy.h"
+#include "exec/sandbox.h"
+#include "table/file.h"
+
+static const pg_time REPORT_INTERVAL = 5 * PG_MS;
+static const struct pg_bytes NOTHING = {0};
+
+struct server {
+    struct pg_runner runner; /* first, so that carry_on() can find the rest */
+    struct pg_setup setup;
+    char *cache_dir, *scratch_dir, *selector;
+    bool has_program;
+    struct pg_program program;
+    struct pg_sandbox sandbox;
+    struct pg_message message;
+    struct pg_work work;
+    uint64_t ends[PG_PIECES_MAX];
+    struct pg_id job; /* tells one launch from the next */
+    pg_time reported;
+};
+
+/* A signal handler has no other way to find it, and a worker process has only one. */
+static const struct pg_runner *faulting_runner;
+
+static _Noreturn void fail(const struct pg_failure *failure)
+{
+    const uint8_t fault = (uint8_t)failure->fault;
+    const char *text = failure->error.text;
+    pg_channel_reply(PG_MESSAGE_FAILED, (struct pg_bytes){&fault, 1},
+                     (struct pg_bytes){(const uint8_t *)text, strlen(text)});
+    _exit(1);
+}
+
+/* A fault that cannot be explained happens again on return, and ends the process. */
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    struct pg_failure failure;
+    if (pg_remedy_for_fault(faulting_runner, info->si_addr, &failure))
+        fail(&failure);
+    signal(number, SIG_DFL);
+}
+
+/* After the build, because compilers install handlers of their own. */
+static void catch_faults(const struct pg_runner *runner)
+{
+    const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
+    faulting_runner = runner;
+    sigaction(SIGSEGV, &action, NULL);
+    sigaction(SIGBUS, &action, NULL);
+    signal(SIGILL, SIG_DFL);
+    signal(SIGTRAP, SIG_DFL);
+    signal(SIGABRT, SIG_DFL);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static char *take_text(struct pg_bytes *body)
+{
+    const size_t size = strnlen((const char *)body->data, body->size);
+    char *text = pg_alloc(size + 1, 1);
+    pg_message_take(body, text, size + 1);
+    return text;
+}
+
+static bool receive_setup(struct server *server)
+{
+    struct pg_message_files files = {0};
+    struct pg_bytes *body = &server->message.body;
+    if (pg_channel_receive(PG_CHANNEL_FD, true, &server->message, &files) != PG_RECEIVED ||
+        server->message.kind != PG_MESSAGE_SETUP ||
+        !pg_message_take(body, &server->setup, sizeof server->setup) ||
+        server->setup.version != PG_CHANNEL_VERSION)
+        return false;
+    server->cache_dir = take_text(body);
+    server->scratch_dir = take_text(body);
+    server->selector = take_text(body);
+    server->has_program = files.count > 0;
+    if (!server->has_program)
+        return true;
+
+    struct pg_buf encoded = {0};
+    struct pg_failure *failure = &server->runner.failure;
+    if (!pg_file_slurp(files.fds[0], PG_PROGRAM_MAX, &encoded)) {
+        pg_runner_fail_errno(&server->runner, "read the program");
+        fail(failure);
+    }
+    failure->fault = PG_FAULT_BUILD;
+    if (!pg_program_decode(pg_buf_bytes(&encoded), &server->program, &failure->error))
+        fail(failure);
+    pg_buf_free(&encoded);
+    pg_message_files_close(&files);
+    return true;
+}
+
+static bool confine(struct server *server)
+{
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != server->setup.parent ||
+        chdir(server->scratch_dir) != 0)
+        return pg_runner_fail_errno(&server->runner, "start");
+    server->sandbox = (struct pg_sandbox){
+        .writable_dir = server->has_program ? server->cache_dir : server->scratch_dir,
+        .required = server->setup.need_sandbox,
+        .max_memory = server->setup.max_memory,
+    };
+    server->runner.failure.fault = PG_FAULT_MACHINE;
+    return pg_sandbox_enter(&server->sandbox, &server->runner.failure.error);
+}
+
+static bool open_device(struct server *server, const struct pg_device *devices, size_t count)
+{
+    struct pg_runner *runner = &server->runner;
+    const int index =
+        pg_device_select(devices, count, server->setup.has_selector ? server->selector : NULL);
+    if (index >= 0) {
+        runner->device = devices[index];
+        return runner->backend->open(runner->driver, (size_t)index, &runner->failure);
+    }
+    struct pg_error *error = &runner->failure.error;
+    (void)pg_blame(&runner->failure, PG_FAULT_MACHINE,
+                   "there is no device \"%s\": give --device an index or part of a name from",
+                   server->selector);
+    for (size_t i = 0; i < count; i++)
+        pg_error_set(error, PG_FAILED, "%s%s %zu (%s)", error->text, i ? "," : "", i,
+                     devices[i].name);
+    return false;
+}
+
+static bool build(struct server *server)
+{
+    struct pg_runner *runner = &server->runner;
+    const struct pg_backend *backend = runner->backend;
+    const struct pg_program *program = &server->program;
+    const struct pg_id key = pg_cache_key(program, &runner->device, backend->revision());
+    struct pg_compiled compiled = {0};
+    pg_sandbox_limit_compiler(&server->sandbox);
+
+    bool loaded =
+        pg_cache_load(server->cache_dir, &key, &compiled) &&
+        backend->load(runner->driver, program, &compiled, &runner->limits, &runner->failure);
+    if (!loaded) {
+        loaded =
+            backend->compile(runner->driver, program, &compiled, &runner->failure) &&
+            backend->load(runner->driver, program, &compiled, &runner->limits, &runner->failure);
+        if (loaded)
+            pg_cache_store(server->cache_dir, &key, &compiled);
+    }
+    runner->signature = compiled.signature;
+    pg_buf_free(&compiled.binary);
+    return loaded;
+}
+
+static bool report_ready(struct server *server)
+{
+    struct pg_runner *runner = &server->runner;
+    catch_faults(runner);
+    runner->failure.fault = PG_FAULT_MACHINE;
+    if (!pg_sandbox_tighten(&server->sandbox, runner->device.is_gpu, &runner->failure.error))
+        return false;
+    struct pg_buf signature = {0};
+    pg_signature_encode(&runner->signature, &signature);
+    pg_channel_reply(PG_MESSAGE_READY,
+                     (struct pg_bytes){(const uint8_t *)&runner->device, sizeof runner->device},
+                     pg_buf_bytes(&signature));
+    pg_buf_free(&signature);
+    return true;
+}
+
+/* While a task runs, the only message that can come is an abort. */
+static bool carry_on(struct pg_runner *runner)
+{
+    struct server *server = (struct server *)runner;
+    const pg_time now = pg_runner_clock();
+    if (now - server->reported < REPORT_INTERVAL)
+        return true;
+    server->reported = now;
+    return pg_channel_reply(PG_MESSAGE_PROGRESS, NOTHING, NOTHING) &&
+           pg_channel_receive(PG_CHANNEL_FD, false, &server->message, NULL) == PG_NOTHING_YET;
+}
+
+/* What was learnt of one job's speed must not size the first launch of another. */
+static void note_job(struct server *server)
+{
+    const struct pg_launch *launch = &server->work.launch;
+    const struct pg_id job = pg_id_of(launch->args, launch->count * sizeof launch->args[0]);
+    if (!pg_id_equal(&job, &server->job))
+        server->runner.slice_items = 0;
+    server->job = job;
+}
+
+static void unpack_task(struct server *server, const struct pg_message_files *files)
+{
+    struct pg_work *work = &server->work;
+    struct pg_launch *launch = &work->launch;
+    struct pg_bytes body = server->message.body;
+    struct pg_task_header header = {0};
+    pg_message_take(&body, &header, sizeof header);
+    pg_message_take(&body, launch->args, header.args * sizeof launch->args[0]);
+    pg_message_take(&body, server->ends, header.pieces * sizeof server->ends[0]);
+    launch->rows = header.rows;
+    launch->columns = header.columns;
+    launch->row_dimension = header.row_dimension;
+    launch->count = header.args;
+    memcpy(launch->local, header.local, sizeof launch->local);
+    work->task = (struct pg_task){header.first, server->ends, header.pieces, header.check};
+    pg_task_layout(&work->task, launch, &work->layout);
+
+    const int *next = files->fds;
+    work->input = header.has_input ? *next++ : -1;
+    work->output = header.has_output ? *next++ : -1;
+    for (size_t i = 0; i < launch->count; i++)
+        work->wholes[i] = launch->args[i].role == PG_ROLE_WHOLE ? *next++ : -1;
+}
+
+static bool serve_tasks(struct server *server)
+{
+    struct pg_runner *runner = &server->runner;
+    struct pg_message_files files = {0};
+    while (pg_channel_receive(PG_CHANNEL_FD, true, &server->message, &files) == PG_RECEIVED) {
+        if (server->message.kind != PG_MESSAGE_TASK)
+            continue; /* an abort that came too late */
+        unpack_task(server, &files);
+        note_job(server);
+        runner->work = &server->work;
+        server->reported = pg_runner_clock();
+        const bool done =
+            server->work.task.check ? pg_runner_check(runner) : pg_runner_compute(runner);
+        fflush(stdout);
+        clearerr(stdout);
+        if (!done)
+            return false;
+        pg_message_files_close(&files);
+        pg_channel_reply(PG_MESSAGE_DONE, NOTHING, NOTHING);
+    }
+    return true;
+}
+
+static bool serve(struct server *server)
+{
+    struct pg_runner *runner = &server->runner;
+    struct pg_device devices[PG_DEVICES_MAX];
+    size_t count = 0;
+    runner->backend = pg_opencl_backend();
+    runner->carry_on = carry_on;
+    runner->max_memory = server->setup.max_memory;
+    if (!confine(server))
+        return false;
+    runner->driver = runner->backend->list(server->scratch_dir, devices, &count, &runner->failure);
+    if (!runner->driver)
+        return false;
+    if (server->has_program)
+        return open_device(server, devices, count) && build(server) && report_ready(server) &&
+               serve_tasks(server);
+    pg_channel_reply(PG_MESSAGE_DEVICES, NOTHING,
+                     (struct pg_bytes){(const uint8_t *)devices, count * sizeof devices[0]});
+    return true;
+}
+
+/* It never returns: drivers' exit handlers are slow, and need what the sandbox forbids. */
+int pg_worker_main(int argc, char **argv)
+{
+    (void)argc, (void)argv;
+    closefrom(PG_CHANNEL_FD + 1);
+    struct server *server = pg_alloc(1, sizeof *server);
+    if (!receive_setup(server)) {
+        pg_log("%s is started by peergrid itself, and is not for use by hand", PG_WORKER_COMMAND);
+        _exit(PG_BAD_INPUT);
+    }
+    if (!serve(server))
+        fail(&server->runner.failure);
+    _exit(0);
+}

@@ -1,0 +1,272 @@
+/* The source is cut into named units: macros and plainly written functions. A unit counts only
+ * once its name has been seen in something that counts. Whatever is in no unit always counts. */
+#include "exec/usage.h"
+
+static const struct builtin {
+    const char *name;
+    bool is_prefix, sees_groups, takes_dimension;
+} BUILTINS[] = {
+    {"get_global_id", false, false, true},
+    {"get_global_size", false, false, true},
+    {"get_global_offset", false, false, true},
+    {"get_local_id", false, true, true},
+    {"get_local_size", false, true, true},
+    {"get_enqueued_local_size", false, true, true},
+    {"get_group_id", false, true, true},
+    {"get_num_groups", false, true, true},
+    {"get_local_linear_id", false, true, false},
+    {"get_num_sub_groups", false, true, false},
+    {"get_enqueued_num_sub_groups", false, true, false},
+    {"get_max_sub_group_size", false, true, false},
+    {"barrier", false, true, false},
+    {"local", false, true, false},
+    {"__local", false, true, false},
+    {"get_sub_group_", true, true, false},
+    {"sub_group_", true, true, false},
+    {"intel_sub_group_", true, true, false},
+    {"work_group_", true, true, false},
+    {"async_work_group_", true, true, false},
+};
+
+enum { BUILTIN_NAME_MAX = 32 };
+
+struct unit {
+    struct pg_token name;
+    size_t first, end; /* the tokens after its name */
+    bool reached;
+};
+
+struct search {
+    struct pg_scan scan;
+    PG_VEC(struct unit) units; /* sorted by name */
+    PG_VEC(size_t) queue;      /* units reached and not yet read */
+    bool *in_unit;             /* for each token */
+    bool pastes;               /* ## was reached, so any name may be made */
+    struct pg_usage usage;
+};
+
+static int compare_names(const struct pg_token *a, const struct pg_token *b)
+{
+    if (a->size != b->size)
+        return a->size < b->size ? -1 : 1;
+    return memcmp(a->text, b->text, a->size);
+}
+
+static int compare_units(const void *a, const void *b)
+{
+    return compare_names(&((const struct unit *)a)->name, &((const struct unit *)b)->name);
+}
+
+static void sort_units(struct search *search)
+{
+    if (search->units.count)
+        qsort(search->units.items, search->units.count, sizeof(struct unit), compare_units);
+}
+
+/* The first of the first `count` units that has this name, or `count`. */
+static size_t find_unit(const struct search *search, size_t count, const struct pg_token *name)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_names(&search->units.items[middle].name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count && compare_names(&search->units.items[low].name, name) == 0 ? low : count;
+}
+
+static void add_unit(struct search *search, size_t name, size_t end)
+{
+    PG_PUSH(search->units, (struct unit){search->scan.tokens.items[name], name + 1, end, false});
+    memset(search->in_unit + name, true, end - name);
+}
+
+/* False if a macro opens or closes a block, so that functions cannot be told apart. */
+static bool add_macros(struct search *search)
+{
+    const struct pg_scan *scan = &search->scan;
+    bool balanced = true;
+    for (size_t i = 0; i < scan->tokens.count; i++) {
+        search->in_unit[i] = scan->tokens.items[i].directive != 0;
+        const size_t end =
+            pg_scan_is_directive(scan, i, "define") ? pg_scan_directive_end(scan, i) : 0;
+        if (end <= i + 2)
+            continue;
+        add_unit(search, i + 2, end);
+        long depth = 0;
+        for (size_t j = i; j < end; j++)
+            depth += pg_scan_is(scan, j, "{") - pg_scan_is(scan, j, "}");
+        balanced = balanced && depth == 0;
+    }
+    sort_units(search);
+    return balanced;
+}
+
+static void add_functions(struct search *search)
+{
+    const struct pg_scan *scan = &search->scan;
+    const size_t macros = search->units.count;
+    for (size_t i = 0; i < scan->tokens.count;) {
+        const struct pg_token *token = &scan->tokens.items[i];
+        size_t next = pg_scan_next_code(scan, i);
+        if (!token->directive && pg_scan_is(scan, i, "{")) {
+            next = pg_scan_skip_brackets(scan, i);
+        } else if (!token->directive && pg_token_is_word(token) && pg_scan_is(scan, next, "(")) {
+            next = pg_scan_skip_attributes(scan, pg_scan_skip_brackets(scan, next));
+            const bool has_body = pg_scan_is(scan, next, "{");
+            const bool is_function = (has_body || pg_scan_is(scan, next, ";")) &&
+                                     !pg_scan_is(scan, i, "__attribute__") &&
+                                     find_unit(search, macros, token) == macros;
+            if (has_body)
+                next = pg_scan_skip_brackets(scan, next);
+            if (is_function)
+                add_unit(search, i, next);
+        }
+        i = next;
+    }
+    sort_units(search);
+}
+
+static void reach(struct search *search, const struct pg_token *name)
+{
+    for (size_t i = find_unit(search, search->units.count, name); i < search->units.count; i++) {
+        struct unit *unit = &search->units.items[i];
+        if (unit->reached || compare_names(&unit->name, name) != 0)
+            break;
+        unit->reached = true;
+        PG_PUSH(search->queue, i);
+    }
+}
+
+/* What token `index` stands for, if it is a macro with one definition of one token. */
+static const struct pg_token *resolve(const struct search *search, size_t index)
+{
+    const struct pg_token *token = &search->scan.tokens.items[index];
+    const size_t count = search->units.count, found = find_unit(search, count, token);
+    if (found == count)
+        return token;
+    const struct unit *unit = &search->units.items[found];
+    const bool alone = found + 1 == count || compare_units(unit, unit + 1) != 0;
+    return alone && unit->end == unit->first + 1 ? &search->scan.tokens.items[unit->first] : token;
+}
+
+/* The dimension that the function named at `index` is asked for, or -1 if that is not plain. */
+static int dimension_asked(const struct search *search, size_t index)
+{
+    if (!pg_scan_is(&search->scan, index + 1, "(") || !pg_scan_is(&search->scan, index + 3, ")"))
+        return -1;
+    const struct pg_token *number = resolve(search, index + 2);
+    const bool plain = number->text[0] >= '0' && number->text[0] <= '9' &&
+                       1 + strspn(number->text + 1, "uUlL") == number->size;
+    return plain ? number->text[0] - '0' : -1;
+}
+
+static void note_builtin(struct search *search, const struct builtin *builtin, int dimension)
+{
+    search->usage.groups |= builtin->sees_groups;
+    if (builtin->takes_dimension) {
+        search->usage.second_dimension |= dimension == 1 || dimension == -1;
+        search->usage.third_dimension |= dimension == 2;
+    }
+}
+
+static void read_token(struct search *search, size_t index)
+{
+    const struct pg_token *token = &search->scan.tokens.items[index];
+    search->pastes |= pg_scan_is(&search->scan, index, "##");
+    if (!pg_token_is_word(token) || pg_scan_is(&search->scan, index, "work_group_size_hint"))
+        return;
+    reach(search, token);
+    for (size_t i = 0; i < PG_COUNT(BUILTINS); i++) {
+        const size_t size = strlen(BUILTINS[i].name);
+        if ((BUILTINS[i].is_prefix ? token->size >= size : token->size == size) &&
+            memcmp(token->text, BUILTINS[i].name, size) == 0)
+            note_builtin(search, &BUILTINS[i], dimension_asked(search, index));
+    }
+}
+
+static void read_queue(struct search *search)
+{
+    while (search->queue.count) {
+        const struct unit *unit = &search->units.items[search->queue.items[--search->queue.count]];
+        for (size_t i = unit->first; i < unit->end; i++)
+            if (unit->name.directive || !search->scan.tokens.items[i].directive)
+                read_token(search, i);
+    }
+}
+
+/* Whether two or more of the source's tokens, pasted together, spell `name`. */
+static bool can_be_pasted(const struct pg_scan *scan, const char *name)
+{
+    const size_t size = strlen(name);
+    bool spelt[BUILTIN_NAME_MAX] = {true};
+    for (size_t at = 0; at < size; at++) {
+        if (!spelt[at])
+            continue;
+        for (size_t i = 0; i < scan->tokens.count; i++) {
+            const struct pg_token *token = &scan->tokens.items[i];
+            if (token->size < size && token->size <= size - at &&
+                memcmp(token->text, name + at, token->size) == 0)
+                spelt[at + token->size] = true;
+        }
+    }
+    return spelt[size];
+}
+
+static void read_pasted_names(struct search *search)
+{
+    PG_EACH (unit, search->units)
+        reach(search, &unit->name);
+    read_queue(search);
+    for (size_t i = 0; i < PG_COUNT(BUILTINS); i++)
+        if (can_be_pasted(&search->scan, BUILTINS[i].name))
+            note_builtin(search, &BUILTINS[i], -1);
+}
+
+/* The source after a #define for each -D option. */
+static struct pg_scan scan_with_options(const char *source, const char *options)
+{
+    struct pg_buf text = {0};
+    for (const char *at = options; *at; at += strspn(at, " ")) {
+        const bool defines = strncmp(at, "-D", 2) == 0;
+        if (defines)
+            at += 2 + strspn(at + 2, " ");
+        const size_t size = strcspn(at, " \r\n"), name = strcspn(at, "= \r\n");
+        const size_t value = PG_MIN(name + 1, size);
+        if (defines)
+            pg_buf_printf(&text, "#define %.*s %.*s\n", (int)name, at, (int)(size - value),
+                          at + value);
+        at += size + strspn(at + size, "\r\n");
+    }
+    pg_buf_add_text(&text, source);
+    struct pg_scan scan = pg_scan_source(pg_buf_text(&text));
+    pg_buf_free(&text);
+    return scan;
+}
+
+struct pg_usage pg_usage_of(const char *source, const bool *taken, size_t branches,
+                            const char *options, const char *entry)
+{
+    struct search search = {.scan = scan_with_options(source, options)};
+    if (search.scan.branches == branches) /* else an option opened a comment */
+        pg_scan_keep_branches(&search.scan, taken);
+    search.in_unit = pg_alloc(search.scan.tokens.count, sizeof(bool));
+    if (add_macros(&search))
+        add_functions(&search);
+
+    reach(&search, &(struct pg_token){.text = entry, .size = strlen(entry)});
+    for (size_t i = 0; i < search.scan.tokens.count; i++)
+        if (!search.in_unit[i])
+            read_token(&search, i);
+    read_queue(&search);
+    if (search.pastes)
+        read_pasted_names(&search);
+
+    free(search.in_unit);
+    free(search.queue.items);
+    free(search.units.items);
+    pg_scan_free(&search.scan);
+    return search.usage;
+}

@@ -1,0 +1,19 @@
+/* exec/usage.h: which work-item functions a kernel can reach. No I/O. */
+#ifndef PG_EXEC_USAGE_H
+#define PG_EXEC_USAGE_H
+
+#include "exec/scan.h"
+
+/* Where the source leaves doubt, `groups` and `second_dimension` are true. */
+struct pg_usage {
+    bool groups;
+    bool second_dimension;
+    bool third_dimension; /* only where a number says so */
+};
+
+/* Follows functions and macros from `entry`. `taken` has `branches` items, as for
+ * pg_scan_keep_branches(), and `options` are the compiler's, for their -D macros. */
+struct pg_usage pg_usage_of(const char *source, const bool *taken, size_t branches,
+                            const char *options, const char *entry);
+
+#endif

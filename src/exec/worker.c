@@ -1,0 +1,400 @@
+#include "exec/worker.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "exec/channel.h"
+#include "exec/process.h"
+#include "exec/runner.h"
+#include "table/file.h"
+
+#define CUT_NOTE "\n(the rest of the output is cut)\n"
+
+enum {
+    MESSAGES_PER_POLL = 64, /* a worker that floods its parent must not hold up the loop */
+    LAST_WORDS_MAX = 1500,
+};
+
+static const pg_time ABORT_LIMIT = PG_SECOND;
+
+enum state { LISTING, BUILDING, IDLE, RUNNING, FAILING, FAILED };
+
+struct pg_worker {
+    struct pg_process process;
+    enum state state; /* FAILING until the failure has been told */
+    pg_time build_limit, launch_limit, deadline;
+    bool checking, aborting;
+    struct pg_device devices[PG_DEVICES_MAX]; /* the first is the one in use, unless listing */
+    size_t device_count;
+    struct pg_signature signature;
+    struct pg_failure failure;
+    struct pg_buf printed, outgoing;
+    struct pg_message message;
+};
+
+static pg_time after(pg_time now, pg_time limit)
+{
+    return limit > PG_NEVER - now ? PG_NEVER : now + limit;
+}
+
+/* The worker's `failure` has been filled in. */
+static void give_up(struct pg_worker *worker)
+{
+    pg_process_kill(&worker->process);
+    worker->state = FAILING;
+    worker->deadline = 0;
+}
+
+static int program_file(const struct pg_program *program)
+{
+    struct pg_buf encoded = {0};
+    pg_program_encode(program, &encoded);
+    int fd = memfd_create("peergrid-program", MFD_CLOEXEC);
+    if (fd >= 0 && !pg_file_write_at(fd, encoded.data, encoded.size, 0)) {
+        close(fd);
+        fd = -1;
+    }
+    pg_buf_free(&encoded);
+    return fd;
+}
+
+static bool send_setup(struct pg_worker *worker, const struct pg_worker_config *config,
+                       const struct pg_program *program)
+{
+    struct pg_setup setup;
+    memset(&setup, 0, sizeof setup); /* the padding too, which the worker could read */
+    setup.version = PG_CHANNEL_VERSION;
+    setup.parent = getpid();
+    setup.max_memory = config->max_memory;
+    setup.need_sandbox = config->need_sandbox;
+    setup.has_selector = config->device != NULL;
+    pg_buf_add(&worker->outgoing, &setup, sizeof setup);
+    const char *texts[] = {worker->process.cache_dir, worker->process.scratch_dir,
+                           config->device ? config->device : ""};
+    for (size_t i = 0; i < PG_COUNT(texts); i++)
+        pg_buf_add(&worker->outgoing, texts[i], strlen(texts[i]) + 1);
+
+    struct pg_message_files files = {0};
+    if (program && (files.fds[files.count++] = program_file(program)) < 0)
+        return false;
+    /* A worker that has died already is reported by the next poll, with its last words. */
+    const bool sent = pg_channel_send(worker->process.channel, PG_MESSAGE_SETUP,
+                                      pg_buf_bytes(&worker->outgoing), &files) ||
+                      errno == EPIPE;
+    pg_message_files_close(&files);
+    return sent;
+}
+
+/* A worker with no program lists the devices. */
+struct pg_worker *pg_worker_start(const struct pg_worker_config *config,
+                                  const struct pg_program *program, pg_time now,
+                                  struct pg_error *error)
+{
+    struct pg_worker *worker = pg_alloc(1, sizeof *worker);
+    if (!pg_process_start(&worker->process, config->executable, config->cache_dir, error)) {
+        free(worker);
+        return NULL;
+    }
+    worker->state = program ? BUILDING : LISTING;
+    worker->build_limit = config->build_limit;
+    worker->launch_limit = config->launch_limit;
+    worker->deadline = after(now, config->build_limit);
+    if (send_setup(worker, config, program))
+        return worker;
+    pg_error_set_errno(error, PG_FAILED, "cannot give a worker its program");
+    pg_worker_stop(worker);
+    return NULL;
+}
+
+/* A descriptor for the same file that cannot write, so that the worker cannot either. */
+static bool add_read_only(struct pg_message_files *files, int fd)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    const int copy = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY
+                         ? fcntl(fd, F_DUPFD_CLOEXEC, 0)
+                         : open(path, O_RDONLY | O_CLOEXEC);
+    if (copy >= 0)
+        files->fds[files->count++] = copy;
+    return copy >= 0;
+}
+
+static bool gather_files(const struct pg_worker_task *task, struct pg_message_files *files)
+{
+    if (task->input >= 0 && !add_read_only(files, task->input))
+        return false;
+    if (task->output >= 0) {
+        files->fds[files->count] = fcntl(task->output, F_DUPFD_CLOEXEC, 0);
+        if (files->fds[files->count] < 0)
+            return false;
+        files->count++;
+    }
+    for (size_t i = 0, whole = 0; i < task->launch->count; i++)
+        if (task->launch->args[i].role == PG_ROLE_WHOLE &&
+            !add_read_only(files, task->wholes[whole++]))
+            return false;
+    return true;
+}
+
+static void pack_task(const struct pg_worker_task *task, struct pg_buf *out)
+{
+    const struct pg_launch *launch = task->launch;
+    struct pg_task_header header;
+    memset(&header, 0, sizeof header);
+    header.rows = launch->rows;
+    header.columns = launch->columns;
+    header.args = launch->count;
+    header.first = task->task->first;
+    header.pieces = task->task->pieces;
+    header.row_dimension = launch->row_dimension;
+    memcpy(header.local, launch->local, sizeof header.local);
+    header.check = task->task->check;
+    header.has_input = task->input >= 0;
+    header.has_output = task->output >= 0;
+    out->size = 0;
+    pg_buf_add(out, &header, sizeof header);
+    pg_buf_add(out, launch->args, launch->count * sizeof launch->args[0]);
+    pg_buf_add(out, task->task->ends, task->task->pieces * sizeof task->task->ends[0]);
+}
+
+void pg_worker_run(struct pg_worker *worker, const struct pg_worker_task *task, pg_time now)
+{
+    assert(worker->state == IDLE);
+    worker->state = RUNNING;
+    worker->checking = task->task->check;
+    worker->aborting = false;
+    worker->deadline = after(now, worker->launch_limit);
+
+    struct pg_message_files files = {0};
+    pack_task(task, &worker->outgoing);
+    if (!gather_files(task, &files) || !(pg_channel_send(worker->process.channel, PG_MESSAGE_TASK,
+                                                         pg_buf_bytes(&worker->outgoing), &files) ||
+                                         errno == EPIPE)) {
+        worker->failure.fault = PG_FAULT_MACHINE;
+        pg_error_set_errno(&worker->failure.error, PG_FAILED, "cannot give the worker its task");
+        give_up(worker);
+    }
+    pg_message_files_close(&files);
+}
+
+void pg_worker_abort(struct pg_worker *worker, pg_time now)
+{
+    if (worker->state != RUNNING || worker->aborting)
+        return;
+    worker->aborting = true;
+    worker->deadline = PG_MIN(worker->deadline, after(now, ABORT_LIMIT));
+    pg_channel_send(worker->process.channel, PG_MESSAGE_ABORT, (struct pg_bytes){0}, NULL);
+}
+
+int pg_worker_fd(const struct pg_worker *worker)
+{
+    return worker->process.channel;
+}
+
+pg_time pg_worker_deadline(const struct pg_worker *worker)
+{
+    return worker->deadline;
+}
+
+static bool take_device(struct pg_bytes *body, struct pg_device *device)
+{
+    struct pg_device sent;
+    if (!pg_message_take(body, &sent, sizeof sent))
+        return false;
+    uint8_t is_gpu = 0, has_double = 0; /* as bytes, since any value may have been sent */
+    memcpy(&is_gpu, &sent.is_gpu, 1);
+    memcpy(&has_double, &sent.has_double, 1);
+    *device = (struct pg_device){.is_gpu = is_gpu,
+                                 .has_double = has_double,
+                                 .compute_units = sent.compute_units,
+                                 .mhz = sent.mhz,
+                                 .memory = sent.memory,
+                                 .max_buffer = sent.max_buffer};
+    pg_text_copy_line(device->name, sizeof device->name, sent.name);
+    pg_text_copy_line(device->vendor, sizeof device->vendor, sent.vendor);
+    pg_text_copy_line(device->driver, sizeof device->driver, sent.driver);
+    return true;
+}
+
+static bool take_failure(struct pg_worker *worker, struct pg_bytes body)
+{
+    uint8_t fault = 0;
+    if (!pg_message_take(&body, &fault, 1) || fault == PG_FAULT_NONE || fault > PG_FAULT_STUCK)
+        return false;
+    (void)pg_blame(&worker->failure, (enum pg_fault)fault, "%s", (const char *)body.data);
+    give_up(worker);
+    return true;
+}
+
+/* False if the message has no place in this state. */
+static bool take_message(struct pg_worker *worker, pg_time now)
+{
+    const enum pg_message_kind kind = worker->message.kind;
+    struct pg_bytes body = worker->message.body;
+    if (kind == PG_MESSAGE_FAILED)
+        return take_failure(worker, body);
+    if (worker->state == RUNNING && kind == PG_MESSAGE_PROGRESS) {
+        if (!worker->aborting)
+            worker->deadline = after(now, worker->launch_limit);
+        return true;
+    }
+
+    bool valid = worker->state == RUNNING && kind == PG_MESSAGE_DONE;
+    if (worker->state == BUILDING && kind == PG_MESSAGE_READY)
+        valid = take_device(&body, &worker->devices[0]) &&
+                pg_signature_decode(body, &worker->signature, &worker->failure.error);
+    if (worker->state == LISTING && kind == PG_MESSAGE_DEVICES) {
+        while (worker->device_count < PG_DEVICES_MAX &&
+               take_device(&body, &worker->devices[worker->device_count]))
+            worker->device_count++;
+        valid = worker->device_count > 0;
+    }
+    if (valid) {
+        worker->state = IDLE;
+        worker->deadline = PG_NEVER;
+    }
+    return valid;
+}
+
+static void note_death(struct pg_worker *worker)
+{
+    const int status = pg_process_kill(&worker->process);
+    const int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    struct pg_buf words = {0};
+    pg_process_drain(worker->process.err, &words, LAST_WORDS_MAX);
+    while (words.size && words.data[words.size - 1] == '\n')
+        words.size--;
+    char how[64];
+    if (number)
+        snprintf(how, sizeof how, "%s", sigdescr_np(number) ? sigdescr_np(number) : "a signal");
+    else
+        snprintf(how, sizeof how, "exit status %d", WEXITSTATUS(status));
+
+    /* SIGKILL comes from outside, most often for want of memory. */
+    const bool is_kernels = worker->state == RUNNING && number != SIGKILL;
+    (void)pg_blame(&worker->failure, is_kernels ? PG_FAULT_CRASH : PG_FAULT_MACHINE,
+                   "%s (%s)%s%s%s", is_kernels ? "the kernel crashed" : "the worker ended", how,
+                   is_kernels ? ": look for an index out of range, or a very large private array"
+                              : "",
+                   words.size ? "\n" : "", pg_buf_text(&words));
+    pg_buf_free(&words);
+    give_up(worker);
+}
+
+static void note_lateness(struct pg_worker *worker)
+{
+    struct pg_failure *failure = &worker->failure;
+    if (worker->state != RUNNING)
+        (void)pg_blame(failure, PG_FAULT_STUCK, "%s took more than the limit of %g s",
+                       worker->state == LISTING ? "listing the devices" : "building the kernel",
+                       pg_seconds(worker->build_limit));
+    else if (worker->aborting)
+        (void)pg_blame(failure, PG_FAULT_STUCK, "the kernel did not stop when it was asked to");
+    else
+        (void)pg_blame(failure, PG_FAULT_STUCK,
+                       "the kernel finished no rows in %g s: look for a loop that never ends, or "
+                       "give each row less work",
+                       pg_seconds(worker->launch_limit));
+    give_up(worker);
+}
+
+/* Read until the state changes, or there is no more. */
+static void listen_to(struct pg_worker *worker, pg_time now)
+{
+    const enum state state = worker->state;
+    for (int i = 0; i < MESSAGES_PER_POLL && worker->state == state; i++) {
+        const enum pg_receipt receipt =
+            pg_channel_receive(worker->process.channel, false, &worker->message, NULL);
+        if (receipt == PG_NOTHING_YET)
+            break;
+        if (receipt == PG_CHANNEL_CLOSED) {
+            note_death(worker);
+        } else if (!take_message(worker, now)) {
+            (void)pg_blame(&worker->failure, state == RUNNING ? PG_FAULT_CRASH : PG_FAULT_MACHINE,
+                           "the worker sent a message that makes no sense");
+            give_up(worker);
+        }
+    }
+    if (worker->state == state && now >= worker->deadline)
+        note_lateness(worker);
+}
+
+/* A check runs rows many times, so what its kernel prints is dropped. What the driver says while
+ * it builds is in the log already. */
+static const char *collect_printed(struct pg_worker *worker, bool ran)
+{
+    const size_t limit = ran ? PG_PRINTED_MAX - strlen(CUT_NOTE) : 0;
+    struct pg_buf *printed = &worker->printed;
+    printed->size = 0;
+    bool whole = pg_process_drain(worker->process.out, printed, worker->checking ? 0 : limit) ||
+                 worker->checking;
+    whole = pg_process_drain(worker->process.err, printed, limit) && whole;
+    if (ran && !whole)
+        pg_buf_add_text(printed, CUT_NOTE);
+    return pg_buf_text(printed);
+}
+
+bool pg_worker_poll(struct pg_worker *worker, pg_time now, struct pg_worker_news *news)
+{
+    const enum state before = worker->state;
+    if (before != FAILING && before != FAILED)
+        listen_to(worker, now);
+    if (worker->state == before && before != FAILING)
+        return false;
+
+    *news = (struct pg_worker_news){
+        .kind = before == RUNNING ? PG_WORKER_DONE : PG_WORKER_READY,
+        .device = &worker->devices[0],
+        .signature = &worker->signature,
+        .error = "",
+        .printed = collect_printed(worker, before == RUNNING),
+    };
+    if (worker->state == FAILING) {
+        news->kind = PG_WORKER_FAILED;
+        news->fault = worker->failure.fault;
+        news->error = worker->failure.error.text;
+        worker->state = FAILED;
+        worker->deadline = PG_NEVER;
+    }
+    return true;
+}
+
+void pg_worker_stop(struct pg_worker *worker)
+{
+    if (!worker)
+        return;
+    pg_process_free(&worker->process);
+    pg_buf_free(&worker->printed);
+    pg_buf_free(&worker->outgoing);
+    free(worker);
+}
+
+bool pg_worker_list_devices(const struct pg_worker_config *config,
+                            struct pg_device devices[PG_DEVICES_MAX], size_t *count,
+                            struct pg_error *error)
+{
+    *count = 0;
+    struct pg_worker *worker = pg_worker_start(config, NULL, pg_runner_clock(), error);
+    if (!worker)
+        return false;
+    struct pg_worker_news news;
+    while (!pg_worker_poll(worker, pg_runner_clock(), &news)) {
+        const pg_time left = PG_MIN(worker->deadline - pg_runner_clock(), PG_SECOND);
+        poll(&(struct pollfd){pg_worker_fd(worker), POLLIN, 0}, 1,
+             (int)(PG_MAX(left, 0) / PG_MS) + 1);
+    }
+    const bool listed =
+        news.kind != PG_WORKER_FAILED || pg_fail(error, PG_FAILED, "%s", news.error);
+    *count = worker->device_count;
+    memcpy(devices, worker->devices, *count * sizeof *devices);
+    pg_worker_stop(worker);
+    return listed;
+}
