@@ -22,7 +22,7 @@ static struct pg_payload *receive(struct pg_blob_store *store, const char *text)
 {
     struct pg_error error;
     struct pg_payload *payload = pg_blob_store_begin(store, strlen(text), &error);
-    assert_ok(payload != NULL, &error);
+    assert_non_null(payload);
     assert_true(pg_file_write_at(payload->fd, text, strlen(text), 0));
     return payload;
 }
@@ -51,7 +51,7 @@ static void assert_stored(struct pg_blob_store *store, const char *text)
     const struct pg_id id = pg_id_of(text, strlen(text));
     struct pg_error error;
     struct pg_payload *payload = pg_blob_store_get(store, &id, &error);
-    assert_ok(payload != NULL, &error);
+    assert_non_null(payload);
     assert_holds(payload, text);
     assert_int_equal(write(payload->fd, "x", 1), -1);
     pg_payload_drop(payload);

@@ -9,7 +9,7 @@ TEST(memory_is_shared_with_its_descriptor_and_cannot_be_resized)
 {
     struct pg_error error;
     struct pg_payload *payload = pg_payload_in_memory(5000, &error);
-    assert_ok(payload != NULL, &error);
+    assert_non_null(payload);
     assert_int_equal(pwrite(payload->fd, "x", 1, 4999), 1);
     assert_int_equal(payload->bytes[4999], 'x');
     assert_int_equal(ftruncate(payload->fd, 1), -1);
