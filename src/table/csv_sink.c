@@ -1,0 +1,217 @@
+/* CSV as a sink. Threads each turn a slice of the rows into text, which is written in order. */
+#include "table/csv.h"
+
+#include "table/encoding.h"
+#include "table/file.h"
+#include "table/number.h"
+#include "table/numeral.h"
+#include "table/parallel.h"
+#include "table/warnings.h"
+
+/* In cells: the least that is worth a thread, and the most that one holds as text. */
+enum { PART_CELLS_MIN = 32 * 1024, PART_CELLS_MAX = 128 * 1024 };
+
+struct csv_sink {
+    struct pg_sink base;
+    int fd;
+    char *name;
+    bool keep_formulas;
+    struct pg_buf header; /* until it is written */
+    struct pg_buf texts[PG_PARALLEL_MAX];
+    struct pg_warnings warnings;
+};
+
+struct part {
+    struct csv_sink *sink;
+    const struct pg_column_write *columns;
+    size_t count;
+    uint64_t from, to;
+    struct pg_buf *text;
+};
+
+static bool is_formula(struct pg_span text)
+{
+    if (pg_span_starts(text, "\t") || pg_span_starts(text, "\r"))
+        return true;
+    while (pg_span_starts(text, " ") || pg_span_starts(text, "\n"))
+        text.start++;
+    if (pg_span_starts(text, "=") || pg_span_starts(text, "@"))
+        return true;
+    if (pg_span_size(text) < 2 || (*text.start != '-' && *text.start != '+'))
+        return false;
+    double number;
+    return !pg_numeral_readings(text) &&
+           pg_number_parse(text.start, pg_span_size(text), PG_DOUBLE, &number) != PG_NUMBER_OK;
+}
+
+/* Spaces at either end are quoted too, or a reader would take them for padding. */
+static bool needs_quotes(struct pg_span text)
+{
+    for (const char *at = text.start; at < text.end; at++)
+        if (*at == ',' || *at == '"' || *at == '\n' || *at == '\r' ||
+            ((*at == ' ' || *at == '\t') && (at == text.start || at + 1 == text.end)))
+            return true;
+    return false;
+}
+
+static bool guard(struct csv_sink *sink, struct pg_span text)
+{
+    if (sink->keep_formulas || !is_formula(text))
+        return false;
+    if (!pg_warnings_raised(&sink->warnings, PG_WARN_FORMULA))
+        pg_warnings_raise(&sink->warnings, PG_WARN_FORMULA,
+                          pg_format("%s: text that a spreadsheet would run as a formula, such as "
+                                    "\"%s\", is written after an apostrophe; --keep-formulas "
+                                    "leaves it as it is",
+                                    sink->name, pg_excerpt(text).text));
+    return true;
+}
+
+/* A cell and the comma after it. */
+static void add_text(struct csv_sink *sink, struct pg_span text, struct pg_buf *to)
+{
+    const bool quoted = needs_quotes(text);
+    uint8_t *at = pg_buf_reserve(to, 2 * pg_span_size(text) + sizeof "\"'\",");
+    if (quoted)
+        *at++ = '"';
+    if (guard(sink, text))
+        *at++ = '\'';
+    for (const char *from = text.start; from < text.end; from++) {
+        if (*from == '"')
+            *at++ = '"';
+        *at++ = (uint8_t)*from;
+    }
+    if (quoted)
+        *at++ = '"';
+    *at++ = ',';
+    to->size = (size_t)(at - to->data);
+}
+
+static struct pg_span text_at(const struct pg_texts *texts, uint64_t row)
+{
+    const char *bytes = texts->bytes.data ? (const char *)texts->bytes.data : "";
+    return (struct pg_span){bytes + (row ? texts->ends.items[row - 1] : 0),
+                            bytes + texts->ends.items[row]};
+}
+
+/* Cells, each with a comma after it. */
+static void add_numbers(const struct pg_column_write *column, uint64_t row, struct pg_buf *to)
+{
+    const size_t room = column->count * (PG_NUMBER_TEXT_MAX + 1);
+    if (to->capacity - to->size <= room)
+        pg_buf_reserve(to, room);
+    const size_t size = column->count > 1 ? pg_type_size(column->type) : 0;
+    const char *from = (const char *)column->from + row * column->stride;
+    char *at = (char *)to->data + to->size;
+    for (size_t i = 0; i < column->count; i++) {
+        at += pg_number_format(column->type, from + i * size, at);
+        *at++ = ',';
+    }
+    to->size = (size_t)(at - (char *)to->data);
+}
+
+/* A lone empty cell is written "", since most readers pass over a blank line. */
+static void end_row(struct pg_buf *text, size_t start)
+{
+    if (text->size - start > 1) {
+        text->data[text->size - 1] = '\n';
+    } else {
+        text->size = start;
+        pg_buf_add_text(text, "\"\"\n");
+    }
+}
+
+static void *format_part(void *argument)
+{
+    const struct part *part = argument;
+    struct pg_buf text = *part->text; /* the threads' buffers share cache lines */
+    text.size = 0;
+    for (uint64_t row = part->from; row < part->to; row++) {
+        const size_t start = text.size;
+        for (size_t i = 0; i < part->count; i++) {
+            if (part->columns[i].texts)
+                add_text(part->sink, text_at(part->columns[i].texts, row), &text);
+            else
+                add_numbers(&part->columns[i], row, &text);
+        }
+        end_row(&text, start);
+    }
+    *part->text = text;
+    return NULL;
+}
+
+static bool put(const struct csv_sink *sink, const struct pg_buf *text, struct pg_error *error)
+{
+    return pg_file_write(sink->fd, text->data, text->size) ||
+           pg_fail_errno(error, PG_FAILED, "cannot write %s", sink->name);
+}
+
+static bool put_header(struct pg_sink *base, struct pg_error *error)
+{
+    struct csv_sink *sink = (struct csv_sink *)base;
+    const bool ok = put(sink, &sink->header, error);
+    pg_buf_free(&sink->header);
+    return ok;
+}
+
+static bool write_rows(struct pg_sink *base, uint64_t rows, const struct pg_column_write *columns,
+                       size_t count, struct pg_error *error)
+{
+    struct csv_sink *sink = (struct csv_sink *)base;
+    size_t cells = 0;
+    for (size_t i = 0; i < count; i++)
+        cells += columns[i].texts ? 1 : columns[i].count;
+    const uint64_t part_rows = PART_CELLS_MAX / PG_MAX(cells, 1) + 1;
+
+    bool ok = rows == 0 || put_header(base, error);
+    for (uint64_t done = 0; ok && done < rows;) {
+        const size_t part_count = pg_parallel_parts((rows - done) * cells, PART_CELLS_MIN);
+        const uint64_t batch = PG_MIN(rows - done, part_count * part_rows);
+        struct part parts[PG_PARALLEL_MAX];
+        for (size_t i = 0; i < part_count; i++)
+            parts[i] = (struct part){.sink = sink,
+                                     .columns = columns,
+                                     .count = count,
+                                     .from = done + pg_parallel_start(batch, i, part_count),
+                                     .to = done + pg_parallel_start(batch, i + 1, part_count),
+                                     .text = &sink->texts[i]};
+        pg_parallel_run(format_part, parts, part_count, sizeof parts[0]);
+        for (size_t i = 0; ok && i < part_count; i++)
+            ok = put(sink, &sink->texts[i], error);
+        done += batch;
+    }
+    return ok;
+}
+
+static void take_warnings(struct pg_sink *base, struct pg_buf *lines)
+{
+    pg_warnings_take(&((struct csv_sink *)base)->warnings, lines);
+}
+
+static void close_sink(struct pg_sink *base)
+{
+    struct csv_sink *sink = (struct csv_sink *)base;
+    for (size_t i = 0; i < PG_COUNT(sink->texts); i++)
+        pg_buf_free(&sink->texts[i]);
+    pg_warnings_take(&sink->warnings, NULL);
+    pg_buf_free(&sink->header);
+    free(sink->name);
+    free(sink);
+}
+
+static const struct pg_sink_ops csv_ops = {write_rows, put_header, take_warnings, close_sink};
+
+struct pg_sink *pg_csv_sink(int fd, const char *name, const struct pg_csv_output *output)
+{
+    struct csv_sink *sink = pg_alloc(1, sizeof *sink);
+    sink->base.ops = &csv_ops;
+    sink->fd = fd;
+    sink->name = pg_strdup(name);
+    sink->keep_formulas = output->keep_formulas;
+    if (output->headers) {
+        for (size_t i = 0; i < output->columns; i++)
+            add_text(sink, pg_span_of(output->headers[i]), &sink->header);
+        end_row(&sink->header, 0);
+    }
+    return &sink->base;
+}
