@@ -11,7 +11,7 @@ enum {
     PREFIX_SIZE = 2,
     MESSAGE_MAX = 512, /* leaves room for later versions to add fields */
     VERSIONS_SIZE = 4,
-    PROOF_SIZE = PG_PUBLIC_KEY_SIZE + PG_SIGNATURE_SIZE,
+    PROOF_SIZE = PG_PUBLIC_KEY_SIZE + PG_PROOF_SIZE,
     NOISE_MESSAGES = 3,
 };
 
@@ -66,7 +66,7 @@ static bool write_message(struct pg_handshake *handshake, struct pg_buf *out)
     pg_wire_put(payload, 2, own->versions.oldest);
     pg_wire_put(payload + 2, 2, own->versions.newest);
     memcpy(payload + VERSIONS_SIZE, own->identity.bytes, PG_PUBLIC_KEY_SIZE);
-    memcpy(payload + VERSIONS_SIZE + PG_PUBLIC_KEY_SIZE, own->signature.bytes, PG_SIGNATURE_SIZE);
+    memcpy(payload + VERSIONS_SIZE + PG_PUBLIC_KEY_SIZE, own->signature.bytes, PG_PROOF_SIZE);
 
     const size_t size = handshake->noise.messages == 0 ? VERSIONS_SIZE : sizeof payload;
     const size_t start = begin_message(out);
@@ -112,9 +112,9 @@ static bool check_identity(struct pg_handshake *handshake, const uint8_t *proof,
                            struct pg_error *error)
 {
     struct pg_public_key identity;
-    struct pg_signature signature;
+    struct pg_proof signature;
     memcpy(identity.bytes, proof, PG_PUBLIC_KEY_SIZE);
-    memcpy(signature.bytes, proof + PG_PUBLIC_KEY_SIZE, PG_SIGNATURE_SIZE);
+    memcpy(signature.bytes, proof + PG_PUBLIC_KEY_SIZE, PG_PROOF_SIZE);
     const struct pg_bytes key = {handshake->noise.remote_static, PG_NOISE_KEY_SIZE};
     if (!pg_identity_verify(&identity, STATIC_KEY_PURPOSE, key, &signature))
         return pg_fail(error, PG_FAILED, "that node could not prove the identity that it claims");

@@ -18,7 +18,7 @@ struct pg_credentials {
     struct pg_versions versions;
     struct pg_public_key identity;
     struct pg_noise_keys static_keys;
-    struct pg_signature signature; /* of the static key, by the identity */
+    struct pg_proof signature; /* of the static key, by the identity */
     uint8_t psk[PG_SECRET_SIZE];
     uint8_t prologue[PG_NOISE_KEY_SIZE];
 };

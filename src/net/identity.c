@@ -21,10 +21,10 @@ static struct pg_buf signed_bytes(const char *purpose, struct pg_bytes message)
     return bytes;
 }
 
-struct pg_signature pg_identity_sign(const struct pg_identity *identity, const char *purpose,
-                                     struct pg_bytes message)
+struct pg_proof pg_identity_sign(const struct pg_identity *identity, const char *purpose,
+                                 struct pg_bytes message)
 {
-    struct pg_signature signature;
+    struct pg_proof signature;
     struct pg_buf bytes = signed_bytes(purpose, message);
     crypto_sign_detached(signature.bytes, NULL, bytes.data, bytes.size, identity->secret_key);
     pg_buf_free(&bytes);
@@ -32,7 +32,7 @@ struct pg_signature pg_identity_sign(const struct pg_identity *identity, const c
 }
 
 bool pg_identity_verify(const struct pg_public_key *signer, const char *purpose,
-                        struct pg_bytes message, const struct pg_signature *signature)
+                        struct pg_bytes message, const struct pg_proof *signature)
 {
     struct pg_buf bytes = signed_bytes(purpose, message);
     int verdict =

@@ -26,7 +26,7 @@ TEST(a_signature_holds_for_one_signer_purpose_and_message)
 {
     const struct pg_identity ada = pg_identity_from_seed((uint8_t[PG_SEED_SIZE]){1});
     const struct pg_identity bob = pg_identity_from_seed((uint8_t[PG_SEED_SIZE]){2});
-    const struct pg_signature signature = pg_identity_sign(&ada, "job", text("s done"));
+    const struct pg_proof signature = pg_identity_sign(&ada, "job", text("s done"));
 
     assert_true(pg_identity_verify(&ada.public_key, "job", text("s done"), &signature));
     assert_false(pg_identity_verify(&bob.public_key, "job", text("s done"), &signature));
