@@ -45,9 +45,18 @@ __attribute__((format(printf, 1, 2), returns_nonnull)) char *pg_format(const cha
 #define PG_REMOVE(vec, index)                                                                      \
     pg_close_gap((vec).items, &(vec).count, (index), sizeof(__typeof__(*(vec).items)))
 
+/* Remove `value`, which must be there, from an array of pointers or numbers. */
+#define PG_REMOVE_VALUE(vec, value)                                                                \
+    do {                                                                                           \
+        size_t pg_index = 0;                                                                       \
+        while ((vec).items[pg_index] != (value))                                                   \
+            pg_index++;                                                                            \
+        PG_REMOVE(vec, pg_index);                                                                  \
+    } while (0)
+
 /* Points `item` at each element in turn. The loop must not push or remove. */
 #define PG_EACH(item, vec)                                                                         \
-    for (__typeof__((vec).items)(item) = (vec).items;                                              \
+    for (__typeof__ (&*(vec).items)(item) = (vec).items;                                           \
          (item) && (item) < (vec).items + (vec).count; (item)++)
 
 /* For the macros above. */

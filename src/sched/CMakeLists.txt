@@ -1,0 +1,3 @@
+pg_library(sched
+  SOURCES mct.c speed.c
+  USES pg_base)

@@ -1,0 +1,1 @@
+pg_test(mct USES pg_sched)
