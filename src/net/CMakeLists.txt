@@ -7,6 +7,8 @@ pg_library(net
     handshake.c
     identity.c
     invitation.c
+    message.c
+    message.proto
     noise.c
     wire.c
   USES pg_base)

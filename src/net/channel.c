@@ -17,8 +17,8 @@ static void come_up(struct pg_channel *channel)
     pg_handshake_end(&channel->handshake);
 }
 
-bool pg_channel_receive(struct pg_channel *channel, struct pg_bytes *input,
-                        struct pg_arrival *arrival, struct pg_error *error)
+bool pg_channel_feed(struct pg_channel *channel, struct pg_bytes *input, struct pg_arrival *arrival,
+                     struct pg_error *error)
 {
     if (channel->up)
         return pg_frame_reader_next(&channel->reader, input, arrival, error);

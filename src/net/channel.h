@@ -27,8 +27,8 @@ void pg_channel_start(struct pg_channel *channel, const struct pg_credentials *o
 
 /* Consume `input` up to the next arrival, of which the first is PG_ARRIVED_PEER. Call again until
  * nothing arrives, and then ask for output. */
-bool pg_channel_receive(struct pg_channel *channel, struct pg_bytes *input,
-                        struct pg_arrival *arrival, struct pg_error *error);
+bool pg_channel_feed(struct pg_channel *channel, struct pg_bytes *input, struct pg_arrival *arrival,
+                     struct pg_error *error);
 
 /* Append the next bytes to send, if there are any, as pg_frame_writer_fill() does. */
 bool pg_channel_output(struct pg_channel *channel, struct pg_buf *out, struct pg_error *error);

@@ -52,7 +52,7 @@ static void hear(struct end *end, uint8_t byte)
     struct pg_bytes input = {&byte, 1};
     struct pg_arrival arrival;
     do {
-        end->failed = !pg_channel_receive(&end->channel, &input, &arrival, &end->error);
+        end->failed = !pg_channel_feed(&end->channel, &input, &arrival, &end->error);
         if (!end->failed && arrival.kind == PG_ARRIVED_MESSAGE)
             pg_buf_add(&end->heard, arrival.message.data, arrival.message.size);
     } while (!end->failed && arrival.kind != PG_ARRIVED_NOTHING);

@@ -246,7 +246,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
     while (link->state <= PG_LINK_UP) { /* any hook may end the link */
         struct pg_arrival arrival;
         struct pg_error error;
-        if (!pg_channel_receive(&link->channel, &input, &arrival, &error)) {
+        if (!pg_channel_feed(&link->channel, &input, &arrival, &error)) {
             pg_link_fail(link, error.text);
             return;
         }

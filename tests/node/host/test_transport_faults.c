@@ -124,7 +124,7 @@ static bool mock_read(struct mock_member *mock)
     while (input.size > 0) {
         struct pg_arrival arrival = {0};
         struct pg_error error;
-        assert_ok(pg_channel_receive(&mock->channel, &input, &arrival, &error), &error);
+        assert_ok(pg_channel_feed(&mock->channel, &input, &arrival, &error), &error);
         mock->payload_bytes += arrival.data.size;
         if (arrival.kind == PG_ARRIVED_MESSAGE && mock->messages++ == 0)
             mock->before_message = mock->payload_bytes;

@@ -1,0 +1,60 @@
+/* node/core/action.h: everything that a node can ask of its host. An action owns what it points
+ * to, apart from `payload`, so it stays valid across later steps. */
+#ifndef PG_NODE_CORE_ACTION_H
+#define PG_NODE_CORE_ACTION_H
+
+#include "node/core/event.h"
+#include "node/core/report.h"
+
+/* Each is followed by the fields that it uses, and the event that answers it. */
+enum pg_action_kind {
+    PG_ACTION_RELEASE, /* payload */
+    PG_ACTION_LOG,     /* text */
+
+    /* The network. */
+    PG_ACTION_DIAL,      /* link, address -> LINK_UP or LINK_DOWN */
+    PG_ACTION_HANG_UP,   /* link */
+    PG_ACTION_SEND,      /* link, message, payload */
+    PG_ACTION_SEND_BLOB, /* link, message, id: the blob is the payload */
+    PG_ACTION_JOINED,    /* text: NULL, or why the join failed */
+
+    /* Storage. */
+    PG_ACTION_REMEMBER_PEER, /* contact */
+    PG_ACTION_FORGET_PEER,   /* id */
+    PG_ACTION_STORE_BLOB,    /* id, peer, payload -> BLOB_STORED */
+    PG_ACTION_REMOVE_BLOB,   /* id */
+
+    /* A device, which is given one thing at a time. `id` is the program, `peer` its submitter. */
+    PG_ACTION_PREPARE, /* device, id, peer -> PREPARED, FAULT or BLOB_LOST */
+    PG_ACTION_RUN,     /* device, id, peer, launch, task, payload -> RAN, or as above */
+    PG_ACTION_ABORT,   /* device: hurry the answer, whatever it is */
+
+    /* The data of the job `id`: see job/job.h. */
+    PG_ACTION_BIND,   /* id, signature -> BOUND */
+    PG_ACTION_SPLIT,  /* id, number, task -> SPLIT */
+    PG_ACTION_MERGE,  /* id, span, peer, payload -> MERGED; one at a time */
+    PG_ACTION_FINISH, /* id -> FINISHED */
+    PG_ACTION_PRINT,  /* id, text: the kernel's printf output */
+    PG_ACTION_END,    /* id, report: the last action for a job; later answers are ignored */
+};
+
+struct pg_action {
+    enum pg_action_kind kind;
+    struct pg_id id, peer;
+    uint64_t link, number;
+    unsigned device;
+    struct pg_address address;
+    struct pg_span span;
+    pg_handle payload;
+    struct pg_buf message;
+    struct pg_task task;
+    char *text;
+    struct pg_contact *contact;
+    struct pg_launch *launch;
+    struct pg_signature *signature;
+    struct pg_report *report;
+};
+
+void pg_action_free(struct pg_action *action);
+
+#endif

@@ -1,0 +1,76 @@
+/* node/core/event.h: everything that can happen to a node. Pointers are borrowed for the step,
+ * except where it says otherwise. */
+#ifndef PG_NODE_CORE_EVENT_H
+#define PG_NODE_CORE_EVENT_H
+
+#include "base/time.h"
+#include "job/job.h"
+#include "node/core/peer.h"
+
+/* Bulk bytes that the host keeps. The core never looks inside. One that comes in an event is the
+ * core's until it answers with PG_ACTION_RELEASE; other actions only lend it. NULL if empty. */
+typedef void *pg_handle;
+
+/* A job that this node's owner wants run. */
+struct pg_submission {
+    const char *name;
+    struct pg_id program; /* a blob that the host can open until the job ends */
+    uint64_t program_size;
+    uint32_t own_devices; /* a bit for each of this node's devices that may run it */
+    bool use_peers;
+    pg_time timeout; /* or 0 */
+};
+
+/* Each is followed by the fields that it uses. `error` is NULL when all went well. */
+enum pg_event_kind {
+    PG_EVENT_TIME, /* the deadline has come */
+
+    /* At start-up, in this order. */
+    PG_EVENT_LISTENING,     /* addresses, count: where others can dial this node */
+    PG_EVENT_PEER_RECALLED, /* contact */
+    PG_EVENT_BLOB_RECALLED, /* id, size */
+    PG_EVENT_JOIN,          /* addresses, count */
+
+    /* The owner. */
+    PG_EVENT_SUBMIT, /* id, submission */
+    PG_EVENT_CANCEL, /* id */
+    PG_EVENT_LEAVE,
+
+    /* The network. */
+    PG_EVENT_LINK_UP,   /* link, peer, addresses (one: the other end's) */
+    PG_EVENT_LINK_DOWN, /* link, text */
+    PG_EVENT_MESSAGE,   /* link, message, payload, size */
+    PG_EVENT_NO_ROOM,   /* link, message, text: its payload was admitted, but cannot be held */
+
+    /* Answers to actions. */
+    PG_EVENT_BLOB_STORED, /* id, peer, size, error */
+    PG_EVENT_PREPARED,    /* device, signature, text (the device's name) */
+    PG_EVENT_RAN,         /* device, payload, size, text (what the kernel printed) */
+    PG_EVENT_FAULT,       /* device, fault, text */
+    PG_EVENT_BLOB_LOST,   /* device, id: nothing was done, as this stored blob cannot be opened */
+    PG_EVENT_BOUND,       /* id, plan (borrowed until the job ends) */
+    PG_EVENT_SPLIT,       /* id, task, payload, size */
+    PG_EVENT_MERGED,      /* id */
+    PG_EVENT_FINISHED,    /* id */
+    PG_EVENT_JOB_FAILED,  /* id, error: in place of any of the four above, or unasked */
+};
+
+struct pg_event {
+    enum pg_event_kind kind;
+    struct pg_id id, peer;
+    uint64_t link, task, size;
+    unsigned device;
+    enum pg_fault fault;
+    pg_handle payload;
+    struct pg_bytes message;
+    const char *text;
+    const struct pg_error *error;
+    const struct pg_address *addresses;
+    size_t count;
+    const struct pg_contact *contact;
+    const struct pg_submission *submission;
+    const struct pg_signature *signature;
+    const struct pg_plan *plan;
+};
+
+#endif

@@ -1,0 +1,59 @@
+/* node/core/node.h: one node as a state machine. No I/O, clock or globals.
+ *
+ * Tell it what happened with pg_node_step(), perform every action that it then has, in order,
+ * and wake it at its deadline. It may be stepped again while actions are still waiting.
+ * `now` is the caller's monotonic time and never decreases. */
+#ifndef PG_NODE_CORE_NODE_H
+#define PG_NODE_CORE_NODE_H
+
+#include "node/core/action.h"
+
+/* The core numbers the links that it dials, from 1. The host sets this bit in the others. */
+#define PG_NODE_LINK_ACCEPTED (UINT64_C(1) << 63)
+
+struct pg_node_config {
+    struct pg_contact self;
+    struct pg_device devices[PG_DEVICES_MAX];
+    size_t device_count;
+    uint32_t donated;    /* a bit for each device that peers may use */
+    uint64_t max_memory; /* for one task's payloads and whole tables */
+    uint64_t max_disk;   /* for all stored blobs */
+    uint64_t seed;
+};
+
+struct pg_node;
+
+struct pg_node *pg_node_new(const struct pg_node_config *config);
+
+/* Step PG_EVENT_LEAVE and perform the actions first, so that every handle is released. */
+void pg_node_free(struct pg_node *node);
+
+void pg_node_step(struct pg_node *node, pg_time now, const struct pg_event *event);
+
+/* The oldest waiting action, if any. Free it with pg_action_free(). */
+bool pg_node_next_action(struct pg_node *node, struct pg_action *action);
+
+/* When to step PG_EVENT_TIME, or PG_NEVER. */
+pg_time pg_node_deadline(const struct pg_node *node);
+
+enum pg_admission { PG_ADMIT_NOT, PG_ADMIT_TO_MEMORY, PG_ADMIT_TO_BLOB };
+
+/* Ask before taking in the `size` bytes that follow `message`. Only what this node expects is
+ * admitted, so no member can fill its memory or disk. Like a step, this may leave actions. */
+enum pg_admission pg_node_admit(struct pg_node *node, pg_time now, uint64_t link,
+                                struct pg_bytes message, uint64_t size);
+
+/* Views, valid until the next step. Each gives NULL after the last item. Peers known only by
+ * hearsay are among them. */
+const struct pg_peer *pg_node_peer(const struct pg_node *node, size_t index);
+const struct pg_report *pg_node_job(const struct pg_node *node, size_t index);
+
+struct pg_donor_status {
+    size_t seats;        /* in jobs, its owner's included */
+    bool busy;           /* it has a seat, or a device is still at work */
+    uint64_t rows_given; /* computed for others since it started */
+};
+
+struct pg_donor_status pg_node_donor_status(const struct pg_node *node);
+
+#endif

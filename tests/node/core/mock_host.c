@@ -1,0 +1,222 @@
+/* A mock host's device, disk and job data. */
+#include "mock_swarm.h"
+
+enum { PROGRAM_SIZE = 500 };
+
+static const struct pg_id PROGRAM = {{0xc1}};
+static const struct pg_signature SIGNATURE = {
+    .entry = "k",
+    .params = {{"x", PG_PARAM_READS, {PG_FLOAT, 1}}, {"y", PG_PARAM_WRITES, {PG_FLOAT, 1}}},
+    .count = 2};
+
+static void free_report(struct pg_report *report)
+{
+    pg_action_free(&(struct pg_action){.report = report});
+}
+
+void mock_job_free(struct mock_job *job)
+{
+    PG_EACH (check, job->plan.checks)
+        pg_task_free(check);
+    free(job->plan.checks.items);
+    free(job->plan.wholes.items);
+    free(job->merges);
+    free_report(job->report);
+    *job = (struct mock_job){0};
+}
+
+static void make_plan(struct pg_plan *plan, const struct mock_job_options *options)
+{
+    const struct pg_element element = {PG_FLOAT, 1};
+    plan->grid = (struct pg_grid){.rows = options->chunks * MOCK_CHUNK_ROWS,
+                                  .chunks = options->chunks,
+                                  .chunk_rows = MOCK_CHUNK_ROWS};
+    plan->launch.rows = plan->grid.rows;
+    plan->launch.args[0] = (struct pg_arg){.role = PG_ROLE_IN, .element = element, .count = 1};
+    plan->launch.args[1] = (struct pg_arg){.role = PG_ROLE_OUT, .element = element, .count = 1};
+    plan->launch.count = 2;
+    if (options->whole_size) {
+        const struct pg_id id = pg_id_of(&options->whole_size, sizeof options->whole_size);
+        plan->launch.args[plan->launch.count++] = (struct pg_arg){.role = PG_ROLE_WHOLE,
+                                                                  .element = element,
+                                                                  .count = options->whole_size / 4,
+                                                                  .blob = id};
+        PG_PUSH(plan->wholes, (struct pg_whole){id, -1, options->whole_size});
+    }
+    const uint64_t ends[] = {1, 2, 3};
+    if (options->chunks)
+        PG_PUSH(plan->checks, (struct pg_task){0, pg_memdup(ends, sizeof ends), 3, true});
+}
+
+void mock_submit(struct mock_host *host, struct mock_job_options options)
+{
+    struct mock_job *job = &host->job;
+    mock_job_free(job);
+    job->id = pg_id_of(&host->swarm->now, sizeof host->swarm->now);
+    job->merges = pg_alloc(options.chunks, sizeof *job->merges);
+    make_plan(&job->plan, &options);
+    const struct pg_submission submission = {.name = "mock",
+                                             .program = PROGRAM,
+                                             .program_size = PROGRAM_SIZE,
+                                             .own_devices = options.remote ? 0 : 1,
+                                             .use_peers = true,
+                                             .timeout = options.timeout};
+    mock_step(host,
+              (struct pg_event){.kind = PG_EVENT_SUBMIT, .id = job->id, .submission = &submission});
+}
+
+const struct pg_report *mock_finish(struct mock_host *host)
+{
+    const struct mock_job *job = &host->job;
+    for (int tenths = 0; !job->report; tenths++) {
+        assert_true(tenths < 36000);
+        mock_run_for(host->swarm, 100 * PG_MS);
+    }
+    if (job->report->state != PG_JOB_DONE)
+        return job->report;
+    uint64_t rows = 0;
+    PG_EACH (share, job->report->shares)
+        rows += share->rows;
+    assert_int_equal(rows, job->plan.grid.rows);
+    for (uint64_t chunk = 0; chunk < job->plan.grid.chunks; chunk++)
+        assert_int_equal(job->merges[chunk], 1);
+    return job->report;
+}
+
+uint64_t mock_rows_by(const struct pg_report *report, const struct mock_host *host)
+{
+    PG_EACH (share, report->shares)
+        if (pg_id_equal(&share->peer, &host->config.self.id))
+            return share->rows;
+    return 0;
+}
+
+uint64_t mock_blob_size(const struct mock_host *host, const struct pg_id *id)
+{
+    return pg_id_equal(id, &PROGRAM) ? PROGRAM_SIZE : host->job.plan.wholes.items[0].size;
+}
+
+static void answer_device(struct mock_host *host, pg_time delay, enum pg_fault fault,
+                          struct pg_event event)
+{
+    if (fault)
+        event = (struct pg_event){.kind = PG_EVENT_FAULT, .fault = fault, .text = "mock fault"};
+    host->working = true;
+    mock_post(host, delay, event)->work = ++host->work;
+}
+
+static void run_task(struct mock_host *host, const struct pg_action *action)
+{
+    struct pg_layout layout;
+    pg_task_layout(&action->task, action->launch, &layout);
+    assert_int_equal(*(uint64_t *)action->payload, layout.in_size);
+
+    struct pg_event ran = {.kind = PG_EVENT_RAN, .text = ""};
+    if (host->lose_blob) {
+        host->lose_blob = false;
+        answer_device(
+            host, 0, PG_FAULT_NONE,
+            (struct pg_event){.kind = PG_EVENT_BLOB_LOST, .id = action->launch->args[2].blob});
+    } else if (action->task.check) {
+        answer_device(host, host->check_time, host->check_fault, ran);
+    } else {
+        ran.size = layout.out_size - host->short_results;
+        ran.text = host->prints;
+        const double seconds = (double)pg_task_rows(&action->task) / host->rows_per_second;
+        answer_device(host, (pg_time)(seconds * PG_SECOND), host->task_fault, ran);
+    }
+}
+
+static void use_device(struct mock_host *host, const struct pg_action *action)
+{
+    assert_false(host->working);
+    if (action->kind == PG_ACTION_RUN)
+        run_task(host, action);
+    else
+        answer_device(
+            host, MOCK_BUILD_MS * PG_MS, host->build_fault,
+            (struct pg_event){.kind = PG_EVENT_PREPARED, .signature = &SIGNATURE, .text = "mock"});
+}
+
+static void merge(struct mock_host *host, struct pg_span span)
+{
+    struct mock_job *job = &host->job;
+    for (uint64_t chunk = span.first; chunk < span.first + span.count; chunk++)
+        job->merges[chunk]++;
+    job->out_of_order |= span.first != job->next_chunk;
+    job->next_chunk = span.first + span.count;
+    if (!job->first_merge_at)
+        job->first_merge_at = host->swarm->now;
+    mock_post(host, host->merge_time, (struct pg_event){.kind = PG_EVENT_MERGED, .id = job->id});
+}
+
+/* Some splits are slower than others, so they finish out of order. */
+static void split(struct mock_host *host, const struct pg_action *action)
+{
+    struct pg_layout layout;
+    pg_task_layout(&action->task, &host->job.plan.launch, &layout);
+    mock_post(host, (pg_time)(3 - action->number % 3) * 100,
+              (struct pg_event){.kind = PG_EVENT_SPLIT,
+                                .id = action->id,
+                                .task = action->number,
+                                .size = layout.in_size});
+}
+
+static void perform_for_job(struct mock_host *host, struct pg_action *action)
+{
+    struct mock_job *job = &host->job;
+    assert_null(job->report);
+    if (action->kind == PG_ACTION_BIND) {
+        mock_post(host, 0,
+                  (struct pg_event){.kind = PG_EVENT_BOUND, .id = job->id, .plan = &job->plan});
+    } else if (action->kind == PG_ACTION_SPLIT) {
+        split(host, action);
+    } else if (action->kind == PG_ACTION_MERGE) {
+        merge(host, action->span);
+    } else if (action->kind == PG_ACTION_FINISH) {
+        mock_post(host, 0, (struct pg_event){.kind = PG_EVENT_FINISHED, .id = job->id});
+    } else if (action->kind == PG_ACTION_PRINT) {
+        job->printed += strlen(action->text);
+    } else {
+        job->ended_at = host->swarm->now;
+        job->report = action->report;
+        action->report = NULL;
+    }
+}
+
+void mock_perform(struct mock_host *host, struct pg_action *action)
+{
+    switch (action->kind) {
+    case PG_ACTION_RELEASE:
+        host->swarm->handles--;
+        free(action->payload);
+        break;
+    case PG_ACTION_JOINED:
+        host->joined = !action->text;
+        free(host->join_failure);
+        host->join_failure = pg_strdup(action->text);
+        break;
+    case PG_ACTION_STORE_BLOB:
+        host->blobs_stored++;
+        mock_post(host, PG_MS,
+                  (struct pg_event){.kind = PG_EVENT_BLOB_STORED,
+                                    .id = action->id,
+                                    .peer = action->peer,
+                                    .size = *(uint64_t *)action->payload});
+        break;
+    case PG_ACTION_REMOVE_BLOB:
+        host->blobs_removed++;
+        break;
+    case PG_ACTION_PREPARE:
+    case PG_ACTION_RUN:
+        use_device(host, action);
+        break;
+    case PG_ACTION_ABORT:
+        host->aborts++;
+        answer_device(host, PG_MS, PG_FAULT_STUCK, (struct pg_event){0});
+        break;
+    default:
+        if (action->kind >= PG_ACTION_BIND)
+            perform_for_job(host, action);
+    }
+}

@@ -1,0 +1,186 @@
+#include "mock_swarm.h"
+
+#include "node/core/donor.h"
+
+#define MIB (UINT64_C(1) << 20)
+
+static const struct pg_report *run_with_whole(struct mock_swarm *swarm, uint64_t size)
+{
+    mock_submit(&swarm->hosts[0],
+                (struct mock_job_options){.chunks = 20, .remote = true, .whole_size = size});
+    return mock_finish(&swarm->hosts[0]);
+}
+
+TEST(a_blob_is_sent_once_for_each_peer)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    assert_true(run_with_whole(swarm, MIB)->bytes_sent > MIB);
+    assert_true(run_with_whole(swarm, MIB)->bytes_sent < MIB / 10);
+    assert_int_equal(swarm->hosts[1].blobs_stored, 2); /* with the program */
+    mock_swarm_free(swarm);
+}
+
+TEST(the_blob_longest_unused_makes_room)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    run_with_whole(swarm, 25 * MIB);
+    run_with_whole(swarm, 26 * MIB);
+    run_with_whole(swarm, 25 * MIB);
+    assert_int_equal(swarm->hosts[1].blobs_removed, 0);
+
+    assert_int_equal(run_with_whole(swarm, 27 * MIB)->state, PG_JOB_DONE);
+    assert_int_equal(swarm->hosts[1].blobs_removed, 1);
+    assert_true(run_with_whole(swarm, 25 * MIB)->bytes_sent < MIB);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_table_that_fits_no_peer_fails_the_job_by_name_and_evicts_nothing)
+{
+    struct mock_swarm *swarm = mock_swarm_of(3);
+    run_with_whole(swarm, MIB);
+    const struct pg_report *report = run_with_whole(swarm, 100 * MIB);
+    assert_int_equal(report->status, PG_FAILED);
+    assert_contains(report->reason, "do not fit in its 64 MiB of disk");
+    assert_int_equal(swarm->hosts[1].blobs_removed, 0);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_task_that_needs_more_memory_than_is_given_is_refused)
+{
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    swarm->hosts[1].config.max_memory = 2 * MIB;
+    mock_join(&swarm->hosts[1], 0);
+    assert_contains(run_with_whole(swarm, 3 * MIB)->reason, "needs 3 MiB");
+    mock_swarm_free(swarm);
+}
+
+TEST(a_full_disk_gives_up_the_job_and_not_the_next)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    swarm->hosts[1].disk_full = true;
+    assert_contains(run_with_whole(swarm, MIB)->reason, "the disk is full");
+    swarm->hosts[1].disk_full = false;
+    assert_int_equal(run_with_whole(swarm, MIB)->state, PG_JOB_DONE);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_stored_blob_that_has_gone_is_fetched_again)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    run_with_whole(swarm, MIB);
+    swarm->hosts[1].lose_blob = true;
+    assert_int_equal(run_with_whole(swarm, MIB)->state, PG_JOB_DONE);
+    assert_int_equal(swarm->hosts[1].blobs_stored, 3);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_donor_drops_the_work_of_a_submitter_that_has_gone)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    mock_submit(&swarm->hosts[0], (struct mock_job_options){.chunks = 2000});
+    mock_run_for(swarm, PG_SECOND);
+    mock_kill(&swarm->hosts[0]);
+    mock_run_for(swarm, 10 * PG_MS);
+    assert_int_equal(swarm->hosts[1].aborts, 1);
+    assert_false(pg_node_donor_status(swarm->hosts[1].core).busy);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_build_outlives_a_job_that_finished_without_it)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    swarm->latency = 20 * PG_MS;
+    mock_submit(&swarm->hosts[0], (struct mock_job_options){.chunks = 1});
+    assert_int_equal(mock_rows_by(mock_finish(&swarm->hosts[0]), &swarm->hosts[1]), 0);
+    assert_int_equal(swarm->hosts[1].work, 1);
+    assert_int_equal(swarm->hosts[1].aborts, 0);
+    mock_swarm_free(swarm);
+}
+
+TEST(two_submitters_share_a_donor)
+{
+    struct mock_swarm *swarm = mock_swarm_new();
+    swarm->hosts[0].config.donated = swarm->hosts[1].config.donated = 0;
+    mock_start(&swarm->hosts[2]);
+    for (size_t i = 0; i < 2; i++) {
+        mock_join(&swarm->hosts[i], 2);
+        mock_submit(&swarm->hosts[i], (struct mock_job_options){.chunks = 2000, .remote = true});
+    }
+    mock_run_for(swarm, 10 * PG_SECOND);
+    for (size_t i = 0; i < 2; i++)
+        assert_in_range(pg_node_job(swarm->hosts[i].core, 0)->rows_done, 30000, 70000);
+    mock_swarm_free(swarm);
+}
+
+static void forge_offer(struct mock_swarm *swarm, uint64_t seat, uint32_t device)
+{
+    const struct pg_id any = {{1}};
+    PgMsgOffer offer = PG_MSG_OFFER__INIT;
+    offer.seat = seat;
+    offer.job = offer.program = pg_field_of_id(&any);
+    offer.device = device;
+    offer.program_size = 100;
+    mock_forge(&swarm->hosts[0], &swarm->hosts[1], PG_MESSAGE(OFFER, offer, &offer), 0);
+}
+
+TEST(a_member_gets_few_seats_and_only_on_donated_devices)
+{
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    swarm->hosts[1].config.device_count = 2;
+    mock_join(&swarm->hosts[1], 0);
+    mock_run_for(swarm, PG_SECOND);
+
+    forge_offer(swarm, 1, 1);
+    forge_offer(swarm, 2, 4000000000);
+    mock_run_for(swarm, PG_MS);
+    assert_int_equal(pg_node_donor_status(swarm->hosts[1].core).seats, 0);
+
+    for (uint64_t seat = 0; seat < 1000; seat++)
+        forge_offer(swarm, seat, 0);
+    mock_run_for(swarm, PG_MS);
+    assert_int_equal(pg_node_donor_status(swarm->hosts[1].core).seats, PG_SEATS_PER_SUBMITTER);
+
+    /* The program that they name is never supplied, so they do not last. */
+    mock_run_for(swarm, 10 * PG_MS);
+    assert_int_equal(pg_node_donor_status(swarm->hosts[1].core).seats, 0);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_payload_that_nobody_asked_for_is_not_taken_in)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    const struct pg_id any = {{1}};
+    PgMsgBlob blob = PG_MSG_BLOB__INIT;
+    blob.id = pg_field_of_id(&any);
+    PgMsgTask task = PG_MSG_TASK__INIT;
+    PgMsgResult result = PG_MSG_RESULT__INIT;
+    result.printed = (char *)"";
+    PgMsgLeave leave = PG_MSG_LEAVE__INIT;
+    const PgMsg *messages[] = {PG_MESSAGE(BLOB, blob, &blob), PG_MESSAGE(TASK, task, &task),
+                               PG_MESSAGE(RESULT, result, &result),
+                               PG_MESSAGE(LEAVE, leave, &leave)};
+    for (size_t i = 0; i < PG_COUNT(messages); i++)
+        mock_forge(&swarm->hosts[0], &swarm->hosts[1], messages[i], UINT64_C(1) << 40);
+    mock_run_for(swarm, PG_SECOND);
+    assert_int_equal(swarm->most_handles, 0);
+    assert_true(mock_sees(&swarm->hosts[1], &swarm->hosts[0]));
+    mock_swarm_free(swarm);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_blob_is_sent_once_for_each_peer),
+        cmocka_unit_test(the_blob_longest_unused_makes_room),
+        cmocka_unit_test(a_table_that_fits_no_peer_fails_the_job_by_name_and_evicts_nothing),
+        cmocka_unit_test(a_task_that_needs_more_memory_than_is_given_is_refused),
+        cmocka_unit_test(a_full_disk_gives_up_the_job_and_not_the_next),
+        cmocka_unit_test(a_stored_blob_that_has_gone_is_fetched_again),
+        cmocka_unit_test(a_donor_drops_the_work_of_a_submitter_that_has_gone),
+        cmocka_unit_test(a_build_outlives_a_job_that_finished_without_it),
+        cmocka_unit_test(two_submitters_share_a_donor),
+        cmocka_unit_test(a_member_gets_few_seats_and_only_on_donated_devices),
+        cmocka_unit_test(a_payload_that_nobody_asked_for_is_not_taken_in),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

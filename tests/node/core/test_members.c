@@ -1,0 +1,221 @@
+#include "mock_swarm.h"
+
+static void assert_everyone_sees_everyone(const struct mock_swarm *swarm, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < count; j++)
+            assert_true(i == j || mock_sees(&swarm->hosts[i], &swarm->hosts[j]));
+    assert_int_equal(mock_open_links(swarm), count * (count - 1) / 2);
+}
+
+static void recall(struct mock_host *host, size_t other)
+{
+    struct pg_contact contact = host->swarm->hosts[other].config.self;
+    contact.addresses[contact.address_count++] = mock_address(other);
+    mock_step(host, (struct pg_event){.kind = PG_EVENT_PEER_RECALLED, .contact = &contact});
+}
+
+TEST(a_chain_of_joins_ends_with_one_link_between_each_pair)
+{
+    struct mock_swarm *swarm = mock_swarm_new();
+    mock_start(&swarm->hosts[0]);
+    for (size_t i = 1; i < 6; i++) {
+        mock_join(&swarm->hosts[i], i - 1);
+        mock_run_for(swarm, 50 * PG_MS);
+        assert_true(swarm->hosts[i].joined);
+    }
+    assert_everyone_sees_everyone(swarm, 6);
+
+    /* Heartbeats keep it so, with no further dials. */
+    const unsigned dials = swarm->hosts[5].dials;
+    mock_run_for(swarm, 600 * PG_SECOND);
+    assert_everyone_sees_everyone(swarm, 6);
+    assert_int_equal(swarm->hosts[5].dials, dials);
+    mock_swarm_free(swarm);
+}
+
+TEST(two_nodes_that_dial_each_other_keep_one_link_however_their_dials_overlap)
+{
+    for (pg_time lead = -5 * PG_MS; lead <= 5 * PG_MS; lead += PG_MS / 2) {
+        struct mock_swarm *swarm = mock_swarm_new();
+        const size_t first = lead < 0;
+        mock_start(&swarm->hosts[0]);
+        mock_start(&swarm->hosts[1]);
+        recall(&swarm->hosts[first], !first);
+        mock_run_for(swarm, lead < 0 ? -lead : lead);
+        recall(&swarm->hosts[!first], first);
+        mock_run_for(swarm, 20 * PG_MS);
+        assert_everyone_sees_everyone(swarm, 2);
+        mock_swarm_free(swarm);
+    }
+}
+
+TEST(a_dead_address_does_not_delay_a_join)
+{
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    struct mock_host *newcomer = &swarm->hosts[1];
+    const struct pg_address addresses[] = {mock_address(7), mock_address(0), mock_address(0)};
+    swarm->hosts[7].silent = true;
+    mock_start(newcomer);
+    mock_step(newcomer,
+              (struct pg_event){.kind = PG_EVENT_JOIN, .addresses = addresses, .count = 3});
+    mock_run_for(swarm, 10 * PG_MS);
+    assert_true(newcomer->joined);
+    assert_everyone_sees_everyone(swarm, 2);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_failed_join_gives_each_address_its_reason)
+{
+    struct mock_swarm *swarm = mock_swarm_new();
+    struct mock_host *host = &swarm->hosts[0];
+    const struct pg_address addresses[] = {mock_address(6), mock_address(7)};
+    swarm->hosts[7].silent = true;
+    mock_start(host);
+    mock_step(host, (struct pg_event){.kind = PG_EVENT_JOIN, .addresses = addresses, .count = 2});
+
+    /* 9 s: one address may still answer. */
+    mock_run_for(swarm, 9 * PG_SECOND);
+    assert_null(host->join_failure);
+
+    mock_run_for(swarm, PG_SECOND);
+    assert_string_equal(host->join_failure,
+                        "\n  10.0.0.6:7468: connection refused\n  10.0.0.7:7468: no answer");
+    mock_swarm_free(swarm);
+}
+
+TEST(an_invitation_with_no_address_fails_at_once)
+{
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    mock_step(&swarm->hosts[0], (struct pg_event){.kind = PG_EVENT_JOIN});
+    assert_non_null(swarm->hosts[0].join_failure);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_silent_peer_goes_offline_and_is_found_again)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    struct mock_host *ada = &swarm->hosts[0], *bob = &swarm->hosts[1];
+    bob->silent = true;
+
+    /* It was last heard up to one heartbeat before it fell silent. */
+    mock_run_for(swarm, 8 * PG_SECOND);
+    assert_true(mock_sees(ada, bob));
+    mock_run_for(swarm, 2 * PG_SECOND);
+    assert_false(mock_sees(ada, bob));
+    assert_false(mock_peer(ada, bob)->contact.left);
+
+    /* An hour away costs about a dial a minute. */
+    mock_run_for(swarm, 3600 * PG_SECOND);
+    assert_in_range(ada->dials, 50, 90);
+
+    bob->silent = false;
+    mock_run_for(swarm, 70 * PG_SECOND);
+    assert_everyone_sees_everyone(swarm, 2);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_peer_that_left_is_not_dialled_and_may_come_back)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    struct mock_host *ada = &swarm->hosts[0], *bob = &swarm->hosts[1];
+    mock_step(bob, (struct pg_event){.kind = PG_EVENT_LEAVE});
+    mock_kill(bob);
+    mock_run_for(swarm, 600 * PG_SECOND);
+    assert_true(mock_peer(ada, bob)->contact.left);
+    assert_int_equal(ada->dials, 0);
+
+    mock_start(bob);
+    recall(bob, 0);
+    mock_run_for(swarm, 10 * PG_MS);
+    assert_everyone_sees_everyone(swarm, 2);
+    assert_false(mock_peer(ada, bob)->contact.left);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_restarted_peer_replaces_a_link_that_was_never_closed)
+{
+    struct mock_swarm *swarm = mock_swarm_new();
+    struct mock_host *ada = &swarm->hosts[0], *bob = &swarm->hosts[1];
+    mock_start(bob);
+    mock_join(ada, 1); /* the lower id dials, so its link would win a tie */
+    mock_run_for(swarm, PG_SECOND);
+
+    bob->silent = true;
+    mock_kill(bob);
+    bob->silent = false;
+    mock_start(bob);
+    recall(bob, 0);
+    mock_run_for(swarm, 10 * PG_MS);
+    assert_everyone_sees_everyone(swarm, 2);
+    mock_swarm_free(swarm);
+}
+
+TEST(hearsay_that_never_answers_is_forgotten)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    struct mock_host *ada = &swarm->hosts[0], *ghost = &swarm->hosts[7];
+    const struct pg_address address = mock_address(7);
+    uint8_t packed[PG_ADDRESS_PACKED];
+    pg_address_pack(&address, packed);
+    ProtobufCBinaryData field = pg_field_of(packed, sizeof packed);
+    PgMsgContact contact = PG_MSG_CONTACT__INIT, *listed = &contact;
+    contact.id = pg_field_of_id(&ghost->config.self.id);
+    contact.addresses = &field;
+    contact.n_addresses = 1;
+    PgMsgMembers members = PG_MSG_MEMBERS__INIT;
+    members.contacts = &listed;
+    members.n_contacts = 1;
+
+    mock_forge(&swarm->hosts[1], ada, PG_MESSAGE(MEMBERS, members, &members), 0);
+    mock_run_for(swarm, 10 * PG_MS);
+    assert_true(pg_peer_is_hearsay(mock_peer(ada, ghost)));
+    mock_run_for(swarm, 10 * PG_SECOND);
+    assert_null(mock_peer(ada, ghost));
+    mock_swarm_free(swarm);
+}
+
+TEST(a_message_from_a_later_version_is_ignored_and_garbage_ends_the_link)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    struct mock_host *ada = &swarm->hosts[0], *bob = &swarm->hosts[1];
+    const uint8_t field_1000[] = {0xc2, 0x3e, 0x00};
+    mock_step(ada, (struct pg_event){.kind = PG_EVENT_MESSAGE,
+                                     .link = mock_peer(ada, bob)->link,
+                                     .message = {field_1000, sizeof field_1000}});
+    assert_true(mock_sees(ada, bob));
+
+    mock_forge(bob, ada, NULL, 0);
+    mock_run_for(swarm, 2 * PG_MS);
+    assert_false(mock_sees(ada, bob));
+    mock_swarm_free(swarm);
+}
+
+TEST(a_peers_name_becomes_one_clean_line)
+{
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    struct mock_host *bob = &swarm->hosts[1];
+    memcpy(bob->config.self.name, "a\033[2J\nb", 8);
+    mock_join(bob, 0);
+    mock_run_for(swarm, 10 * PG_MS);
+    assert_string_equal(mock_peer(&swarm->hosts[0], bob)->contact.name, "a?[2J b");
+    mock_swarm_free(swarm);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_chain_of_joins_ends_with_one_link_between_each_pair),
+        cmocka_unit_test(two_nodes_that_dial_each_other_keep_one_link_however_their_dials_overlap),
+        cmocka_unit_test(a_dead_address_does_not_delay_a_join),
+        cmocka_unit_test(a_failed_join_gives_each_address_its_reason),
+        cmocka_unit_test(an_invitation_with_no_address_fails_at_once),
+        cmocka_unit_test(a_silent_peer_goes_offline_and_is_found_again),
+        cmocka_unit_test(a_peer_that_left_is_not_dialled_and_may_come_back),
+        cmocka_unit_test(a_restarted_peer_replaces_a_link_that_was_never_closed),
+        cmocka_unit_test(hearsay_that_never_answers_is_forgotten),
+        cmocka_unit_test(a_message_from_a_later_version_is_ignored_and_garbage_ends_the_link),
+        cmocka_unit_test(a_peers_name_becomes_one_clean_line),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
