@@ -1,0 +1,256 @@
+#include "node/host/commands.h"
+
+#include "net/invitation.h"
+#include "node/host/control.h"
+#include "node/host/history.h"
+#include "node/host/jobs.h"
+#include "node/host/json.h"
+#include "node/host/workers.h"
+
+/* A `run` command that waits for its job. */
+struct attached {
+    struct pg_commands *commands;
+    struct pg_caller *caller;
+    struct pg_id job;
+};
+
+struct pg_commands {
+    struct pg_host *host;
+    struct pg_control *control;
+    PG_VEC(struct attached *) attached;
+};
+
+/* Those below return the result, or NULL with an error. */
+
+static json_t *list_peers(struct pg_host *host, const json_t *request, struct pg_error *error)
+{
+    (void)request, (void)error;
+    json_t *peers = json_array();
+    const struct pg_peer *peer;
+    for (size_t i = 0; (peer = pg_node_peer(host->core, i)); i++)
+        if (!pg_peer_is_hearsay(peer))
+            json_array_append_new(peers, pg_json_peer(peer));
+    return peers;
+}
+
+static json_t *list_jobs(struct pg_host *host, const json_t *request, struct pg_error *error)
+{
+    (void)request, (void)error;
+    json_t *by_id = pg_history_copy(host->history), *jobs = json_array(), *job;
+    const struct pg_report *live;
+    for (size_t i = 0; (live = pg_node_job(host->core, i)); i++)
+        json_object_set_new(by_id, pg_id_hex(&live->id).text, pg_json_report(live, pg_host_now()));
+    const char *id;
+    json_object_foreach (by_id, id, job)
+        json_array_append(jobs, job);
+    json_decref(by_id);
+    return jobs;
+}
+
+static const char *why(const struct pg_host *host, bool busy)
+{
+    if (busy)
+        return "it is working on a job";
+    return host->config.not_donating ? host->config.not_donating : "no job needs it";
+}
+
+static json_t *show_status(struct pg_host *host, const json_t *request, struct pg_error *error)
+{
+    (void)request, (void)error;
+    const struct pg_node_config *node = &host->config.node;
+    json_t *devices = json_array();
+    for (unsigned i = 0; i < node->device_count; i++)
+        if (node->donated >> i & 1)
+            json_array_append_new(devices, pg_json_device(&node->devices[i], i));
+    int online = 0;
+    const struct pg_peer *peer;
+    for (size_t i = 0; (peer = pg_node_peer(host->core, i)); i++)
+        online += peer->online;
+
+    const struct pg_donor_status donor = pg_node_donor_status(host->core);
+    const char *resting = node->donated ? "idle" : "not-donating";
+    return json_pack("{sb ss so ss ss so si sI sI so}", "running", true, "id",
+                     pg_id_hex(&node->self.id).text, "name", pg_json_text(node->self.name),
+                     "address", pg_address_format(&node->self.addresses[0]).text, "state",
+                     donor.busy ? "busy" : resting, "reason", pg_json_text(why(host, donor.busy)),
+                     "peers", online, "workers", (json_int_t)pg_workers_count(host), "rows_given",
+                     (json_int_t)donor.rows_given, "devices", devices);
+}
+
+/* With other members in it, an invitation outlives the node that gave it. */
+static json_t *invite(struct pg_host *host, const json_t *request, struct pg_error *error)
+{
+    (void)request, (void)error;
+    enum { OWN_MAX = 4, ALL_MAX = 8 }; /* keeps the line short enough to paste */
+    const struct pg_contact *self = &host->config.node.self;
+    struct pg_invitation invitation = {.swarm = host->swarm,
+                                       .address_count = PG_MIN(self->address_count, OWN_MAX)};
+    memcpy(invitation.addresses, self->addresses, sizeof self->addresses);
+    const struct pg_peer *peer;
+    for (size_t i = 0; (peer = pg_node_peer(host->core, i)); i++)
+        if (peer->online && peer->contact.address_count && invitation.address_count < ALL_MAX)
+            invitation.addresses[invitation.address_count++] = peer->contact.addresses[0];
+
+    char *line = pg_invitation_format(&invitation);
+    json_t *result = json_pack("{ss}", "invitation", line);
+    free(line);
+    return result;
+}
+
+/* The report of the one job whose id starts with `prefix`. */
+static json_t *find_job(struct pg_host *host, const char *prefix, struct pg_error *error)
+{
+    json_t *jobs = list_jobs(host, NULL, error), *job, *found = NULL;
+    size_t i, matches = 0;
+    json_array_foreach (jobs, i, job) {
+        if (prefix[0] && strncmp(pg_json_string(job, "job"), prefix, strlen(prefix)) == 0) {
+            found = job;
+            matches++;
+        }
+    }
+    found = matches == 1 ? json_incref(found) : NULL;
+    json_decref(jobs);
+    if (!found)
+        pg_error_set(error, PG_BAD_INPUT,
+                     "%s job's id starts with '%s'; `peergrid jobs` lists them",
+                     matches ? "more than one" : "no", prefix);
+    return found;
+}
+
+static json_t *cancel(struct pg_host *host, const json_t *request, struct pg_error *error)
+{
+    json_t *job = find_job(host, pg_json_string(request, "job"), error);
+    struct pg_event event = {.kind = PG_EVENT_CANCEL};
+    if (!job || !pg_id_parse(pg_json_string(job, "job"), &event.id))
+        return job;
+    json_decref(job);
+    pg_host_step(host, &event);
+    return find_job(host, pg_id_hex(&event.id).text, error);
+}
+
+static const struct {
+    const char *name;
+    json_t *(*answer)(struct pg_host *host, const json_t *request, struct pg_error *error);
+} questions[] = {
+    {"cancel", cancel},    {"invite", invite},      {"jobs", list_jobs},
+    {"peers", list_peers}, {"status", show_status},
+};
+
+static void send_new(struct pg_caller *caller, json_t *line)
+{
+    pg_caller_send(caller, line);
+    json_decref(line);
+}
+
+static void refuse(struct pg_caller *caller, const struct pg_error *error)
+{
+    send_new(caller,
+             json_pack("{so si}", "error", pg_json_text(error->text), "status", error->status));
+    pg_caller_dismiss(caller);
+}
+
+static void detach(struct attached *attached)
+{
+    PG_REMOVE_VALUE(attached->commands->attached, attached);
+    free(attached);
+}
+
+static void tell_caller(void *context, const json_t *update)
+{
+    struct attached *attached = context;
+    if (!json_object_get(update, "progress") || !pg_caller_is_behind(attached->caller))
+        pg_caller_send(attached->caller, update);
+    if (json_object_get(update, "end")) {
+        pg_caller_dismiss(attached->caller);
+        detach(attached);
+    }
+}
+
+static void run(struct pg_commands *commands, struct pg_caller *caller, const json_t *packed,
+                struct pg_files *files)
+{
+    struct attached *attached = pg_alloc(1, sizeof *attached);
+    *attached = (struct attached){.commands = commands, .caller = caller};
+    PG_PUSH(commands->attached, attached);
+
+    struct pg_request request;
+    struct pg_error error;
+    if (!pg_request_unpack(packed, files, &request, &error) ||
+        !pg_jobs_submit(commands->host, &request, (struct pg_watcher){tell_caller, attached},
+                        &attached->job, &error)) {
+        refuse(caller, &error);
+        detach(attached);
+    }
+    pg_request_free(&request);
+}
+
+static json_t *answer_question(struct pg_host *host, const json_t *request, struct pg_error *error)
+{
+    for (size_t i = 0; i < PG_COUNT(questions); i++)
+        if (strcmp(questions[i].name, pg_json_string(request, "command")) == 0)
+            return questions[i].answer(host, request, error);
+    pg_error_set(error, PG_FAILED,
+                 "the running node is peergrid " PG_VERSION " and does not know this command; "
+                 "restart it");
+    return NULL;
+}
+
+static void on_request(void *context, struct pg_caller *caller, const json_t *request,
+                       struct pg_files *files)
+{
+    struct pg_commands *commands = context;
+    const char *command = pg_json_string(request, "command");
+    const bool understood = pg_json_integer(request, "version") == PG_CONTROL_VERSION;
+    if (understood && strcmp(command, "run") == 0) {
+        run(commands, caller, request, files);
+        return;
+    }
+    if (strcmp(command, "leave") == 0) { /* in any version: it is how a node gets upgraded */
+        send_new(caller, json_pack("{s{sb}}", "result", "running", false));
+        uv_stop(&commands->host->loop);
+        return;
+    }
+    struct pg_error error;
+    json_t *result = answer_question(commands->host, understood ? request : NULL, &error);
+    if (!result) {
+        refuse(caller, &error);
+        return;
+    }
+    send_new(caller, json_pack("{so}", "result", result));
+    pg_caller_dismiss(caller);
+}
+
+/* Ctrl-C, or any other end of the command, cancels its job. */
+static void on_gone(void *context, struct pg_caller *caller)
+{
+    struct pg_commands *commands = context;
+    PG_EACH (attached, commands->attached) {
+        if ((*attached)->caller == caller) {
+            pg_host_step(commands->host,
+                         &(struct pg_event){.kind = PG_EVENT_CANCEL, .id = (*attached)->job});
+            return;
+        }
+    }
+}
+
+struct pg_commands *pg_commands_open(struct pg_host *host, struct pg_error *error)
+{
+    struct pg_commands *commands = pg_alloc(1, sizeof *commands);
+    commands->host = host;
+    commands->control =
+        pg_control_open(&host->loop, host->config.home,
+                        &(struct pg_control_hooks){commands, on_request, on_gone}, error);
+    if (commands->control)
+        return commands;
+    free(commands);
+    return NULL;
+}
+
+void pg_commands_close(struct pg_commands *commands)
+{
+    if (!commands)
+        return;
+    pg_control_close(commands->control);
+    free(commands->attached.items);
+    free(commands);
+}

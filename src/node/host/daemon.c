@@ -1,0 +1,293 @@
+#include "node/host/daemon.h"
+
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "exec/worker.h"
+#include "node/host/blob_store.h"
+#include "node/host/commands.h"
+#include "node/host/history.h"
+#include "node/host/home.h"
+#include "node/host/interfaces.h"
+#include "node/host/network.h"
+#include "node/host/workers.h"
+
+static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
+
+struct daemon {
+    struct pg_host host; /* first, so that the host's hook can find the rest */
+    const struct pg_daemon_options *options;
+    struct pg_identity identity;
+    struct pg_address listen;
+    bool was_member; /* of this swarm, before this start */
+    struct pg_commands *commands;
+    uv_signal_t signals[PG_COUNT(STOP_SIGNALS)];
+    struct pg_error no_device, no_sandbox;
+    struct pg_error *error; /* its status stays PG_OK while all is well */
+};
+
+static bool choose_name(struct daemon *daemon, struct pg_error *error)
+{
+    char *name = daemon->host.config.node.self.name, *stored;
+    if (!pg_store_get_setting(daemon->host.store, "name", &stored, error))
+        return false;
+    if (daemon->options->name || stored)
+        pg_text_copy_line(name, PG_NAME_MAX,
+                          daemon->options->name ? daemon->options->name : stored);
+    else
+        pg_host_default_name(name);
+    if (daemon->options->name)
+        pg_store_put_setting(daemon->host.store, "name", name);
+    free(stored);
+    return true;
+}
+
+/* An invitation is saved only once it has worked, so a failed join changes nothing. */
+static bool choose_swarm(struct daemon *daemon, struct pg_error *error)
+{
+    const struct pg_invitation *invitation = daemon->options->invitation;
+    struct pg_swarm *swarm = &daemon->host.swarm;
+    bool found;
+    if (!pg_home_load_swarm(daemon->options->home, swarm, &found, error))
+        return false;
+    daemon->was_member = found && (!invitation || pg_swarm_equal(swarm, &invitation->swarm));
+    if (invitation)
+        *swarm = invitation->swarm;
+    if (found || invitation)
+        return true;
+
+    randombytes_buf(swarm->secret, sizeof swarm->secret);
+    swarm->founder = daemon->identity.public_key;
+    pg_log("founding a new swarm; `peergrid invite` prints its invitation");
+    return pg_home_save_swarm(daemon->options->home, swarm, error);
+}
+
+/* The CPU is left to its owner when there is a GPU to give. */
+static uint32_t default_devices(const struct pg_node_config *node)
+{
+    uint32_t gpus = 0;
+    for (size_t i = 0; i < node->device_count; i++)
+        gpus |= (uint32_t)node->devices[i].is_gpu << i;
+    const int best = pg_device_select(node->devices, node->device_count, NULL);
+    return gpus || best < 0 ? gpus : 1U << best;
+}
+
+static bool choose_devices(struct daemon *daemon, struct pg_error *error)
+{
+    const struct pg_daemon_options *options = daemon->options;
+    struct pg_host_config *config = &daemon->host.config;
+    struct pg_node_config *node = &config->node;
+    if (!pg_workers_list_devices(options->home, node->devices, &node->device_count,
+                                 &daemon->no_device)) {
+        node->device_count = 0;
+        config->no_device = daemon->no_device.text;
+    }
+    config->own_devices = options->device_count ? 0 : default_devices(node);
+    for (size_t i = 0; i < options->device_count; i++) {
+        const int index = pg_device_select(node->devices, node->device_count, options->devices[i]);
+        if (index < 0)
+            return pg_fail(error, PG_BAD_INPUT,
+                           "--device %s: there is no such device; `peergrid devices` lists them",
+                           options->devices[i]);
+        config->own_devices |= 1U << index;
+    }
+    return true;
+}
+
+static const char *why_not_donate(struct daemon *daemon)
+{
+    struct pg_error *lack = &daemon->no_sandbox;
+    if (!daemon->options->donate)
+        return "it was started with --no-donate";
+    if (daemon->host.config.no_device)
+        return daemon->host.config.no_device;
+    if (daemon->options->no_sandbox || pg_worker_can_sandbox(lack))
+        return NULL;
+    pg_error_set(lack, PG_FAILED, "%s; --unsafe-no-sandbox runs peers' kernels all the same",
+                 lack->text);
+    return lack->text;
+}
+
+static void choose_donation(struct daemon *daemon)
+{
+    struct pg_host_config *config = &daemon->host.config;
+    config->not_donating = why_not_donate(daemon);
+    config->node.donated = config->not_donating ? 0 : config->own_devices;
+    if (config->not_donating)
+        pg_log("not donating: %s", config->not_donating);
+    for (size_t i = 0; i < config->node.device_count; i++)
+        if (config->node.donated >> i & 1)
+            pg_log("donating %s", config->node.devices[i].name);
+}
+
+static bool open_storage(struct daemon *daemon, struct pg_error *error)
+{
+    struct pg_host *host = &daemon->host;
+    const char *home = daemon->options->home;
+    host->store = pg_store_open(home, error);
+    host->history = host->store ? pg_history_open(host->store, error) : NULL;
+    host->blobs = host->history ? pg_blob_store_open(home, error) : NULL;
+    return host->blobs && pg_home_identity(home, &daemon->identity, error);
+}
+
+static bool start_listening(struct daemon *daemon, struct pg_error *error)
+{
+    struct pg_host *host = &daemon->host;
+    const struct pg_transport_hooks hooks = pg_network_hooks(host);
+    host->transport = pg_transport_open(&host->loop, &daemon->listen, &daemon->identity,
+                                        &host->swarm, &hooks, error);
+    if (!host->transport)
+        return false;
+
+    struct pg_contact *self = &host->config.node.self;
+    if (daemon->options->advertise)
+        self->addresses[self->address_count++] = *daemon->options->advertise;
+    else
+        self->address_count = pg_interfaces_advertised(&daemon->listen, self->addresses);
+    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_LISTENING,
+                                          .addresses = self->addresses,
+                                          .count = self->address_count});
+    return true;
+}
+
+static void recall_blob(void *host, const struct pg_id *id, uint64_t size)
+{
+    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_BLOB_RECALLED, .id = *id, .size = size});
+}
+
+static void recall_peer(void *host, const struct pg_stored_peer *peer)
+{
+    struct pg_contact contact = {
+        .id = peer->id, .address_count = peer->address_count, .left = peer->left};
+    memcpy(contact.addresses, peer->addresses, sizeof contact.addresses);
+    pg_text_copy_line(contact.name, sizeof contact.name, peer->name);
+    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_PEER_RECALLED, .contact = &contact});
+}
+
+static void forget_peer(void *store, const struct pg_stored_peer *peer)
+{
+    pg_store_forget_peer(store, &peer->id);
+}
+
+static void become_ready(struct daemon *daemon)
+{
+    const struct pg_contact *self = &daemon->host.config.node.self;
+    daemon->commands = pg_commands_open(&daemon->host, daemon->error);
+    if (!daemon->commands)
+        return;
+    printf("ready %s %s %s\n", self->name, pg_address_format(&daemon->listen).text,
+           pg_id_hex(&self->id).text);
+    fflush(stdout);
+}
+
+/* Those remembered from another swarm are strangers now. */
+static bool enter_swarm(struct daemon *daemon)
+{
+    struct pg_host *host = &daemon->host;
+    return daemon->was_member ||
+           (pg_store_list_peers(host->store, forget_peer, host->store, daemon->error) &&
+            pg_home_save_swarm(daemon->options->home, &host->swarm, daemon->error));
+}
+
+static void on_joined(struct pg_host *host, const char *failure)
+{
+    struct daemon *daemon = (struct daemon *)host;
+    /* A member needs no invitation, so one that is still on its command line is only a hint. */
+    if (failure && daemon->was_member)
+        pg_log("no member answers yet; this node will keep looking for them:%s", failure);
+    if (failure && !daemon->was_member)
+        pg_error_set(daemon->error, PG_FAILED,
+                     "cannot join: no address in the invitation led to a member:%s\n"
+                     "Check that a member is running and that its port is open, "
+                     "or ask for a new invitation",
+                     failure);
+    else if (enter_swarm(daemon))
+        become_ready(daemon);
+    if (daemon->error->status)
+        uv_stop(&host->loop);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)number;
+    uv_stop(handle->loop);
+}
+
+static void start(struct daemon *daemon)
+{
+    struct pg_host *host = &daemon->host;
+    const struct pg_invitation *invitation = daemon->options->invitation;
+    if (!start_listening(daemon, daemon->error) ||
+        !pg_blob_store_list(host->blobs, recall_blob, host, daemon->error) ||
+        (daemon->was_member && !pg_store_list_peers(host->store, recall_peer, host, daemon->error)))
+        return;
+    if (invitation)
+        pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_JOIN,
+                                              .addresses = invitation->addresses,
+                                              .count = invitation->address_count});
+    else
+        become_ready(daemon);
+}
+
+static void serve(struct daemon *daemon)
+{
+    struct pg_host *host = &daemon->host;
+    for (size_t i = 0; i < PG_COUNT(STOP_SIGNALS); i++) {
+        uv_signal_init(&host->loop, &daemon->signals[i]);
+        uv_signal_start(&daemon->signals[i], on_signal, STOP_SIGNALS[i]);
+    }
+    start(daemon);
+    if (!daemon->error->status)
+        uv_run(&host->loop, UV_RUN_DEFAULT);
+
+    for (size_t i = 0; i < PG_COUNT(STOP_SIGNALS); i++)
+        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
+    pg_host_stop(host);
+    pg_commands_close(daemon->commands);
+    pg_host_close(host);
+}
+
+static bool configure(struct daemon *daemon, struct pg_error *error)
+{
+    const struct pg_daemon_options *options = daemon->options;
+    if (!open_storage(daemon, error) || !choose_name(daemon, error) ||
+        !choose_devices(daemon, error) || !choose_swarm(daemon, error))
+        return false;
+    choose_donation(daemon);
+
+    struct pg_host_config *config = &daemon->host.config;
+    config->home = options->home;
+    config->no_sandbox = options->no_sandbox;
+    config->launch_limit = options->launch_limit;
+    config->node.self.id = daemon->identity.id;
+    config->node.max_memory = options->max_memory;
+    config->node.max_disk = options->max_disk;
+    daemon->host.joined = on_joined;
+    daemon->listen = options->listen;
+    return true;
+}
+
+bool pg_daemon_run(const struct pg_daemon_options *options, struct pg_error *error)
+{
+    const int lock = pg_home_create(options->home, error) ? pg_home_lock(options->home, error) : -1;
+    if (lock < 0)
+        return false;
+
+    struct daemon *daemon = pg_alloc(1, sizeof *daemon);
+    daemon->options = options;
+    daemon->error = error;
+    error->status = PG_OK;
+    if (configure(daemon, error) && pg_host_open(&daemon->host, error))
+        serve(daemon);
+
+    pg_blob_store_close(daemon->host.blobs);
+    pg_history_close(daemon->host.history);
+    pg_store_close(daemon->host.store);
+    free(daemon);
+    close(lock);
+    return error->status == PG_OK;
+}

@@ -1,0 +1,156 @@
+#include "node/host/host.h"
+
+#include <sodium.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "node/host/blob_store.h"
+#include "node/host/jobs.h"
+#include "node/host/network.h"
+#include "node/host/store.h"
+#include "node/host/transport.h"
+#include "node/host/workers.h"
+
+pg_time pg_host_now(void)
+{
+    return (pg_time)(uv_hrtime() / 1000);
+}
+
+uint64_t pg_host_default_memory(void)
+{
+    return uv_get_total_memory() / 2;
+}
+
+void pg_host_default_name(char name[PG_NAME_MAX])
+{
+    char machine[256] = "";
+    gethostname(machine, sizeof machine - 1);
+    pg_text_copy_line(name, PG_NAME_MAX, machine[0] ? machine : "unnamed");
+}
+
+void pg_timer_set(uv_timer_t *timer, uv_timer_cb callback, pg_time deadline)
+{
+    if (deadline == PG_NEVER) {
+        uv_timer_stop(timer);
+        return;
+    }
+    /* Never 0 ms: libuv would run the timer again before it next polls. */
+    const pg_time wait = PG_MAX(deadline - pg_host_now(), 0);
+    uv_timer_start(timer, callback, (uint64_t)(wait / PG_MS + 1), 0);
+}
+
+static void release(struct pg_host *host, struct pg_action *action)
+{
+    (void)host;
+    pg_payload_drop(action->payload);
+}
+
+static void write_log(struct pg_host *host, struct pg_action *action)
+{
+    (void)host;
+    pg_log("%s", action->text);
+}
+
+static void joined(struct pg_host *host, struct pg_action *action)
+{
+    host->joined(host, action->text);
+}
+
+static void remember_peer(struct pg_host *host, struct pg_action *action)
+{
+    const struct pg_contact *contact = action->contact;
+    struct pg_stored_peer peer = {.id = contact->id,
+                                  .name = contact->name,
+                                  .address_count = contact->address_count,
+                                  .left = contact->left};
+    memcpy(peer.addresses, contact->addresses, sizeof peer.addresses);
+    pg_store_put_peer(host->store, &peer);
+}
+
+static void forget_peer(struct pg_host *host, struct pg_action *action)
+{
+    pg_store_forget_peer(host->store, &action->id);
+}
+
+static void remove_blob(struct pg_host *host, struct pg_action *action)
+{
+    pg_blob_store_remove(host->blobs, &action->id);
+}
+
+/* A performer may take what an action owns, and leave the field empty. */
+static void (*const performers[])(struct pg_host *host, struct pg_action *action) = {
+    [PG_ACTION_RELEASE] = release,         [PG_ACTION_LOG] = write_log,
+    [PG_ACTION_DIAL] = pg_network_dial,    [PG_ACTION_HANG_UP] = pg_network_hang_up,
+    [PG_ACTION_SEND] = pg_network_send,    [PG_ACTION_SEND_BLOB] = pg_network_send_blob,
+    [PG_ACTION_JOINED] = joined,           [PG_ACTION_REMEMBER_PEER] = remember_peer,
+    [PG_ACTION_FORGET_PEER] = forget_peer, [PG_ACTION_STORE_BLOB] = pg_network_store_blob,
+    [PG_ACTION_REMOVE_BLOB] = remove_blob, [PG_ACTION_PREPARE] = pg_workers_begin,
+    [PG_ACTION_RUN] = pg_workers_begin,    [PG_ACTION_ABORT] = pg_workers_abort,
+    [PG_ACTION_BIND] = pg_jobs_perform,    [PG_ACTION_SPLIT] = pg_jobs_perform,
+    [PG_ACTION_MERGE] = pg_jobs_perform,   [PG_ACTION_FINISH] = pg_jobs_perform,
+    [PG_ACTION_PRINT] = pg_jobs_perform,   [PG_ACTION_END] = pg_jobs_perform,
+};
+
+static void on_deadline(uv_timer_t *timer)
+{
+    pg_host_step(timer->data, &(struct pg_event){.kind = PG_EVENT_TIME});
+}
+
+void pg_host_perform(struct pg_host *host)
+{
+    if (host->performing)
+        return; /* the loop below will come to them, in order */
+    host->performing = true;
+    struct pg_action action;
+    while (pg_node_next_action(host->core, &action)) {
+        performers[action.kind](host, &action);
+        pg_action_free(&action);
+    }
+    host->performing = false;
+    if (!host->stopping)
+        pg_timer_set(&host->timer, on_deadline, pg_node_deadline(host->core));
+}
+
+void pg_host_step(struct pg_host *host, const struct pg_event *event)
+{
+    pg_node_step(host->core, pg_host_now(), event);
+    pg_host_perform(host);
+}
+
+bool pg_host_open(struct pg_host *host, struct pg_error *error)
+{
+    const int failure = uv_loop_init(&host->loop);
+    if (failure)
+        return pg_fail(error, PG_FAILED, "cannot start an event loop: %s", uv_strerror(failure));
+    uv_timer_init(&host->loop, &host->timer);
+    host->timer.data = host;
+    randombytes_buf(&host->config.node.seed, sizeof host->config.node.seed);
+    host->core = pg_node_new(&host->config.node);
+    host->workers = pg_workers_new();
+    host->jobs = pg_jobs_new(host);
+    return true;
+}
+
+void pg_host_stop(struct pg_host *host)
+{
+    if (host->stopping)
+        return;
+    host->stopping = true;
+    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_LEAVE});
+    pg_workers_stop(host);
+    pg_jobs_stop(host);
+    if (host->transport)
+        pg_transport_close(host->transport);
+    uv_close((uv_handle_t *)&host->timer, NULL);
+}
+
+void pg_host_close(struct pg_host *host)
+{
+    pg_host_stop(host);
+    uv_run(&host->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&host->loop);
+    pg_jobs_free(host->jobs);
+    pg_workers_free(host->workers);
+    pg_node_free(host->core);
+}

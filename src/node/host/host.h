@@ -1,0 +1,66 @@
+/* node/host/host.h: a core on a real machine. It turns the core's actions into calls on the parts
+ * below, which answer with events. Everything here runs on the loop's thread.
+ * daemon.h and lone.h are the two ways to start one. */
+#ifndef PG_NODE_HOST_HOST_H
+#define PG_NODE_HOST_HOST_H
+
+#include <uv.h>
+
+#include "net/swarm.h"
+#include "node/core/node.h"
+
+struct pg_host_config {
+    struct pg_node_config node;
+    const char *home;
+    uint32_t own_devices;     /* those that the owner's jobs use unless told otherwise */
+    const char *no_device;    /* if there is none: why, and what to install */
+    const char *not_donating; /* if it is not: why */
+    const char *lone_device;  /* a lone run lists no devices, and has its worker pick this one */
+    bool lone;
+    bool no_sandbox; /* run peers' kernels even where they cannot be confined */
+    pg_time launch_limit;
+};
+
+struct pg_host {
+    struct pg_host_config config; /* its strings are borrowed */
+    uv_loop_t loop;
+    uv_timer_t timer;
+    struct pg_node *core;
+    bool performing, stopping;
+    struct pg_workers *workers;
+    struct pg_jobs *jobs;
+
+    /* A lone run has none of these. */
+    struct pg_swarm swarm;
+    struct pg_transport *transport;
+    struct pg_store *store;
+    struct pg_history *history;
+    struct pg_blob_store *blobs;
+    void (*joined)(struct pg_host *host, const char *failure);
+};
+
+pg_time pg_host_now(void);
+
+/* Half of this machine's memory, and its host name. */
+uint64_t pg_host_default_memory(void);
+void pg_host_default_name(char name[PG_NAME_MAX]);
+
+/* Fills in the seed of `host->config`, which is otherwise ready, and starts the core. */
+bool pg_host_open(struct pg_host *host, struct pg_error *error);
+
+/* Step the core and perform what it asks. May be called while an action is being performed. */
+void pg_host_step(struct pg_host *host, const struct pg_event *event);
+
+/* Perform the actions that are waiting. */
+void pg_host_perform(struct pg_host *host);
+
+/* Leave the swarm and close the host's handles, so that the loop runs out. Not from an action. */
+void pg_host_stop(struct pg_host *host);
+
+/* Stop, run the loop out and free the host's parts. */
+void pg_host_close(struct pg_host *host);
+
+/* Start a one-shot timer for `deadline`, or stop it for PG_NEVER. */
+void pg_timer_set(uv_timer_t *timer, uv_timer_cb callback, pg_time deadline);
+
+#endif

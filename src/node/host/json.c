@@ -1,0 +1,141 @@
+#include "node/host/json.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+json_t *pg_json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    char *clean = pg_strdup(text);
+    pg_text_clean(clean);
+    json_t *value = json_string(clean);
+    free(clean);
+    return value;
+}
+
+const char *pg_json_string(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+json_int_t pg_json_integer(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+double pg_json_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+static int add_piece(const char *piece, size_t size, void *out)
+{
+    pg_buf_add(out, piece, size);
+    return 0;
+}
+
+void pg_json_add_line(struct pg_buf *out, const json_t *value)
+{
+    json_dump_callback(value, add_piece, out, JSON_REAL_PRECISION(15));
+    pg_buf_add_text(out, "\n");
+}
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, value);
+}
+
+static void set_count(json_t *object, const char *key, uint64_t count)
+{
+    set(object, key, json_integer((json_int_t)PG_MIN(count, INT64_MAX)));
+}
+
+json_t *pg_json_device(const struct pg_device *device, unsigned index)
+{
+    json_t *object = json_object();
+    set_count(object, "index", index);
+    set(object, "name", pg_json_text(device->name));
+    set(object, "vendor", pg_json_text(device->vendor));
+    set(object, "driver", pg_json_text(device->driver[0] ? device->driver : NULL));
+    set(object, "type", json_string(device->is_gpu ? "gpu" : "cpu"));
+    set(object, "double", json_boolean(device->has_double));
+    set_count(object, "compute_units", device->compute_units);
+    set_count(object, "mhz", device->mhz);
+    set_count(object, "memory", device->memory);
+    set(object, "rating", json_real(round(pg_device_rating(device))));
+    return object;
+}
+
+static const char *peer_state(const struct pg_peer *peer)
+{
+    if (peer->online)
+        return peer->busy ? "busy" : "idle";
+    return peer->contact.left ? "left" : "offline";
+}
+
+json_t *pg_json_peer(const struct pg_peer *peer)
+{
+    const struct pg_contact *contact = &peer->contact;
+    json_t *object = json_object(), *devices = json_array();
+    double rating = 0;
+    for (const struct pg_donated *donated = peer->devices;
+         donated && donated < peer->devices + peer->device_count; donated++) {
+        json_array_append_new(devices, pg_json_device(&donated->device, donated->index));
+        rating += pg_device_rating(&donated->device);
+    }
+    set(object, "id", json_string(pg_id_hex(&contact->id).text));
+    set(object, "name", pg_json_text(contact->name));
+    set(object, "address",
+        contact->address_count ? json_string(pg_address_format(&contact->addresses[0]).text)
+                               : json_null());
+    set(object, "devices", devices);
+    set(object, "rating", json_real(round(rating)));
+    set(object, "reliability", json_null());
+    set(object, "credibility", json_null());
+    set(object, "group", json_null());
+    set(object, "state", json_string(peer_state(peer)));
+    return object;
+}
+
+static json_t *describe_share(const struct pg_share *share)
+{
+    json_t *object = json_object();
+    set(object, "id", json_string(pg_id_hex(&share->peer).text));
+    set(object, "name", pg_json_text(share->name));
+    set(object, "device", pg_json_text(share->device));
+    set_count(object, "rows", share->rows);
+    set_count(object, "tasks", share->tasks);
+    set_count(object, "rejected", share->rejected);
+    set(object, "credibility", json_null());
+    return object;
+}
+
+json_t *pg_json_report(const struct pg_report *report, pg_time now)
+{
+    static const char *const states[] = {"waiting", "running", "done", "failed", "cancelled"};
+    json_t *object = json_object(), *peers = json_array();
+    PG_EACH (share, report->shares)
+        json_array_append_new(peers, describe_share(share));
+
+    set(object, "job", json_string(pg_id_hex(&report->id).text));
+    set(object, "name", pg_json_text(report->name));
+    set(object, "state", json_string(states[report->state]));
+    set(object, "reason", pg_json_text(report->reason));
+    set(object, "exit_status",
+        report->state >= PG_JOB_DONE ? json_integer(report->status) : json_null());
+    set_count(object, "rows", report->rows);
+    set_count(object, "rows_done", report->rows_done);
+    set_count(object, "tasks", report->tasks);
+    set_count(object, "executions", report->executions);
+    set_count(object, "failovers", report->failovers);
+    set(object, "seconds", json_real(pg_seconds(now - report->started_at)));
+    set_count(object, "bytes_sent", report->bytes_sent);
+    set(object, "peers", peers);
+    set(object, "verification",
+        json_pack("{ss sn sn si s[]}", "policy", "off", "row_bound", "task_bound", "checks", 0,
+                  "blacklisted"));
+    return object;
+}

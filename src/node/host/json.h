@@ -1,0 +1,25 @@
+/* node/host/json.h: the JSON that users' scripts read. Keys are added, and never changed.
+ * Each json_t that is returned is a new reference. */
+#ifndef PG_NODE_HOST_JSON_H
+#define PG_NODE_HOST_JSON_H
+
+#include <jansson.h>
+
+#include "node/core/report.h"
+
+/* Anyone's text, cleaned by pg_text_clean(); null for NULL. */
+json_t *pg_json_text(const char *text);
+
+json_t *pg_json_device(const struct pg_device *device, unsigned index);
+json_t *pg_json_peer(const struct pg_peer *peer);
+json_t *pg_json_report(const struct pg_report *report, pg_time now);
+
+/* A member of an object, or "" or 0 if it has none of that type. */
+const char *pg_json_string(const json_t *object, const char *key);
+json_int_t pg_json_integer(const json_t *object, const char *key);
+double pg_json_number(const json_t *object, const char *key);
+
+/* Append `value` on one line, with its line feed. */
+void pg_json_add_line(struct pg_buf *out, const json_t *value);
+
+#endif

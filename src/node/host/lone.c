@@ -1,0 +1,33 @@
+#include "node/host/lone.h"
+
+#include "node/host/home.h"
+#include "node/host/jobs.h"
+
+bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_limit,
+                 struct pg_watcher watcher, struct pg_error *error)
+{
+    /* The node's own identity, so that both use one compile cache. */
+    struct pg_identity identity;
+    if (!pg_home_create(home, error) || !pg_home_identity(home, &identity, error))
+        return false;
+
+    struct pg_host host = {.config = {.node = {.self.id = identity.id,
+                                               .device_count = 1,
+                                               .max_memory = pg_host_default_memory()},
+                                      .home = home,
+                                      .own_devices = 1,
+                                      .lone = true,
+                                      .lone_device = request->device,
+                                      .launch_limit = launch_limit}};
+    pg_host_default_name(host.config.node.self.name);
+    if (!pg_host_open(&host, error))
+        return false;
+
+    struct pg_id id;
+    request->local = true;
+    const bool started = pg_jobs_submit(&host, request, watcher, &id, error);
+    while (pg_node_job(host.core, 0))
+        uv_run(&host.loop, UV_RUN_ONCE);
+    pg_host_close(&host);
+    return started;
+}

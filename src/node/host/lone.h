@@ -1,0 +1,12 @@
+/* node/host/lone.h: one job with no node: the same core and host, inside the command. */
+#ifndef PG_NODE_HOST_LONE_H
+#define PG_NODE_HOST_LONE_H
+
+#include "node/host/request.h"
+
+/* Run the job to its end, which the watcher hears. Takes over what `request` holds. Fails only
+ * if the job could not be started. `home` gives the compile cache and room for scratch files. */
+bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_limit,
+                 struct pg_watcher watcher, struct pg_error *error);
+
+#endif

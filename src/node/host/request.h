@@ -1,0 +1,47 @@
+/* node/host/request.h: what `peergrid run` asks for, of its own host or of the home's node. */
+#ifndef PG_NODE_HOST_REQUEST_H
+#define PG_NODE_HOST_REQUEST_H
+
+#include <jansson.h>
+
+#include "base/time.h"
+#include "job/spec.h"
+
+/* Open files, as they pass over the control socket. */
+struct pg_files {
+    int fds[PG_SPEC_FILES_MAX];
+    size_t count;
+};
+
+/* Owns all that it holds. Zero-initialised means empty. */
+struct pg_request {
+    struct pg_spec *spec;
+    struct pg_buf program; /* encoded */
+    struct pg_files files; /* the spec's inputs, then its outputs */
+    bool local, remote;    /* only there */
+    char *device;          /* or NULL */
+    pg_time timeout;       /* or 0 */
+};
+
+/* Hears of a job as it goes. Each update is an object with one of these keys:
+ *   "note"      lines for the user            "progress"  its report so far
+ *   "printed"   the kernel's printf output    "end"       its report; nothing follows
+ * The update is borrowed. */
+struct pg_watcher {
+    void (*tell)(void *context, const json_t *update);
+    void *context;
+};
+
+size_t pg_request_inputs(const struct pg_request *request);
+
+/* The control socket's `run` command. The files travel beside it. */
+json_t *pg_request_pack(const struct pg_request *request);
+
+/* Takes over `files`, even when it fails. Free the request either way. */
+bool pg_request_unpack(const json_t *packed, struct pg_files *files, struct pg_request *request,
+                       struct pg_error *error);
+
+void pg_request_free(struct pg_request *request);
+void pg_files_close(struct pg_files *files);
+
+#endif

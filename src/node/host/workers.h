@@ -1,0 +1,26 @@
+/* node/host/workers.h: the devices, as the core's actions see them: a few warm worker processes,
+ * one for each submitter, program and device. */
+#ifndef PG_NODE_HOST_WORKERS_H
+#define PG_NODE_HOST_WORKERS_H
+
+#include "node/host/host.h"
+
+#define PG_DEFAULT_LAUNCH_LIMIT (600 * PG_SECOND)
+
+struct pg_workers *pg_workers_new(void);
+
+/* PG_ACTION_PREPARE and PG_ACTION_RUN. */
+void pg_workers_begin(struct pg_host *host, struct pg_action *action);
+void pg_workers_abort(struct pg_host *host, struct pg_action *action);
+
+size_t pg_workers_count(const struct pg_host *host);
+
+/* Kill every worker, with no answer to the core. Free once the loop has run out. */
+void pg_workers_stop(struct pg_host *host);
+void pg_workers_free(struct pg_workers *workers);
+
+/* This machine's devices, from a worker that is started for the purpose. Blocks. */
+bool pg_workers_list_devices(const char *home, struct pg_device devices[PG_DEVICES_MAX],
+                             size_t *count, struct pg_error *error);
+
+#endif
