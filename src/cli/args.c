@@ -1,0 +1,171 @@
+#include "cli/args.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "table/number.h"
+
+static const struct pg_spec_flag COMMON_FLAGS[] = {
+    {"home", "DIR", "the node's folder; default $PEERGRID_HOME, or $XDG_STATE_HOME/peergrid"},
+    {"quiet", NULL, "print no progress or notes, only errors"},
+    {"help", NULL, "print this and stop"},
+    {"version", NULL, "print the version and stop"},
+};
+
+/* The command's own flags, then the common ones, then NULL. */
+static const struct pg_spec_flag *flag_at(const struct pg_command *command, size_t index)
+{
+    for (size_t i = 0; command->more_flags && command->more_flags(i); i++)
+        if (index-- == 0)
+            return command->more_flags(i);
+    for (const struct pg_spec_flag *flag = command->flags; flag && flag->name; flag++)
+        if (index-- == 0)
+            return flag;
+    return index < PG_COUNT(COMMON_FLAGS) ? &COMMON_FLAGS[index] : NULL;
+}
+
+static const struct pg_spec_flag *find_flag(const struct pg_command *command, const char *name,
+                                            size_t length)
+{
+    const struct pg_spec_flag *flag;
+    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+        if (strlen(flag->name) == length && strncmp(flag->name, name, length) == 0)
+            break;
+    return flag;
+}
+
+static const char *long_name(char letter)
+{
+    return letter == 'o' ? "output" : letter == 'q' ? "quiet" : letter == 'h' ? "help" : "";
+}
+
+/* Read the flag at `*word`, and move past its value if that is the next word. */
+static bool parse_flag(const struct pg_command *command, char ***word, struct pg_args *args,
+                       struct pg_error *error)
+{
+    const char *text = **word;
+    const bool is_long = text[1] == '-';
+    const char *name = is_long ? text + 2 : long_name(text[1]);
+    const size_t length = strcspn(name, "=");
+    const char *value =
+        is_long ? (name[length] ? name + length + 1 : NULL) : (text[2] ? text + 2 : NULL);
+
+    const struct pg_spec_flag *flag = find_flag(command, name, length);
+    if (!flag || (!is_long && value && (!flag->value || isalpha((unsigned char)*value))))
+        return pg_fail(error, PG_BAD_INPUT, "`%s` has no flag %.*s; see `peergrid %s --help`",
+                       command->name, (int)strcspn(text, "="), text, command->name);
+    if (value && !flag->value)
+        return pg_fail(error, PG_BAD_INPUT, "--%s takes no value", flag->name);
+    if (flag->value && !value && !(value = *++*word))
+        return pg_fail(error, PG_BAD_INPUT, "%s needs a value: %s %s", text, text, flag->value);
+    PG_PUSH(args->flags, (struct pg_given){flag->name, value ? value : ""});
+    return true;
+}
+
+static bool check_operands(const struct pg_command *command, const struct pg_args *args,
+                           struct pg_error *error)
+{
+    if (pg_args_get(args, "help") || pg_args_get(args, "version"))
+        return true;
+    if (args->operands.count > command->most_operands)
+        return pg_fail(error, PG_BAD_INPUT, "unexpected '%s'; see `peergrid %s --help`",
+                       args->operands.items[command->most_operands], command->name);
+    if (args->operands.count < command->least_operands)
+        return pg_fail(error, PG_BAD_INPUT, "usage: peergrid %s %s", command->name,
+                       command->operands);
+    return true;
+}
+
+bool pg_args_parse(const struct pg_command *command, char **words, struct pg_args *args,
+                   struct pg_error *error)
+{
+    bool flags_ended = false;
+    for (char **word = words; *word; word++) {
+        if (flags_ended || (*word)[0] != '-' || (*word)[1] == '\0')
+            PG_PUSH(args->operands, *word);
+        else if (strcmp(*word, "--") == 0)
+            flags_ended = true;
+        else if (!parse_flag(command, &word, args, error))
+            return false;
+    }
+    return check_operands(command, args, error);
+}
+
+void pg_args_free(struct pg_args *args)
+{
+    free(args->flags.items);
+    free(args->operands.items);
+    free(args->home);
+}
+
+const char *pg_args_get(const struct pg_args *args, const char *name)
+{
+    const char *value = NULL;
+    PG_EACH (given, args->flags)
+        if (strcmp(given->name, name) == 0)
+            value = given->value;
+    return value;
+}
+
+/* Above zero and below `limit`. */
+static bool parse_amount(const char *text, size_t length, double limit, double *amount)
+{
+    return pg_number_parse(text, length, PG_DOUBLE, amount) == PG_NUMBER_OK && *amount > 0 &&
+           *amount < limit;
+}
+
+bool pg_args_seconds(const struct pg_args *args, const char *name, pg_time *duration,
+                     struct pg_error *error)
+{
+    const char *text = pg_args_get(args, name);
+    double seconds;
+    if (!text)
+        return true;
+    if (!parse_amount(text, strlen(text), 1e10, &seconds))
+        return pg_fail(error, PG_BAD_INPUT, "--%s %s: give a number of seconds above 0", name,
+                       text);
+    *duration = PG_MAX((pg_time)(seconds * PG_SECOND), 1);
+    return true;
+}
+
+/* The bytes in a unit such as "", "M", "MB" or "MiB", all powers of 1024; 0 if it is none. */
+static double unit_size(const char *unit)
+{
+    static const char prefixes[] = "KMGT";
+    if (!unit[0] || strcasecmp(unit, "B") == 0)
+        return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)unit[0]));
+    if (!prefix || (unit[1] && strcasecmp(unit + 1, "B") != 0 && strcasecmp(unit + 1, "iB") != 0))
+        return 0;
+    return (double)(UINT64_C(1) << 10 * (prefix - prefixes + 1));
+}
+
+bool pg_args_size(const struct pg_args *args, const char *name, uint64_t *bytes,
+                  struct pg_error *error)
+{
+    const char *text = pg_args_get(args, name);
+    if (!text)
+        return true;
+    const size_t digits = strspn(text, "0123456789.");
+    const double unit = unit_size(text + digits);
+    double amount;
+    if (unit == 0 || !parse_amount(text, digits, 0x1p52 / unit, &amount) || amount * unit < 1 << 20)
+        return pg_fail(error, PG_BAD_INPUT, "--%s %s: give a size of at least 1M, like 512M or 8G",
+                       name, text);
+    *bytes = (uint64_t)(amount * unit);
+    return true;
+}
+
+void pg_args_print_help(const struct pg_command *command)
+{
+    printf("usage: peergrid %s %s%s[FLAG...]\n\n%s\n\n", command->name, command->operands,
+           command->operands[0] ? " " : "", command->summary);
+    const struct pg_spec_flag *flag;
+    for (size_t i = 0; (flag = flag_at(command, i)); i++) {
+        char *usage = pg_format("%s--%s %s", strcmp(flag->name, "output") == 0 ? "-o, " : "",
+                                flag->name, flag->value ? flag->value : "");
+        printf("  %-26s %s\n", usage, flag->help);
+        free(usage);
+    }
+}

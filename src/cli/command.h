@@ -1,0 +1,11 @@
+/* cli/command.h: the commands. Each is a file of its own, and a row of the table in main.c. */
+#ifndef PG_CLI_COMMAND_H
+#define PG_CLI_COMMAND_H
+
+#include "cli/args.h"
+
+extern const struct pg_command pg_command_cancel, pg_command_devices, pg_command_invite,
+    pg_command_jobs, pg_command_leave, pg_command_node, pg_command_peers, pg_command_run,
+    pg_command_status;
+
+#endif

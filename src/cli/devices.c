@@ -1,0 +1,42 @@
+#include "cli/ask.h"
+#include "cli/command.h"
+#include "cli/show.h"
+#include "node/host/workers.h"
+
+static char *row(const json_t *device)
+{
+    return pg_format("%lld\t%s\t%s\t%s\t%lld\t%lld\t%.1f GiB\t%s\t%.0f",
+                     pg_json_integer(device, "index"), pg_json_string(device, "name"),
+                     pg_json_string(device, "type"), pg_json_string(device, "driver"),
+                     pg_json_integer(device, "compute_units"), pg_json_integer(device, "mhz"),
+                     pg_json_number(device, "memory") / (1 << 30),
+                     json_is_true(json_object_get(device, "double")) ? "yes" : "no",
+                     pg_json_number(device, "rating"));
+}
+
+static void show(const json_t *devices)
+{
+    pg_show_table("INDEX\tNAME\tTYPE\tDRIVER\tUNITS\tMHZ\tMEMORY\tDOUBLE\tRATING", devices, row);
+}
+
+static bool run(const struct pg_args *args, struct pg_error *error)
+{
+    struct pg_device devices[PG_DEVICES_MAX];
+    size_t count;
+    if (!pg_workers_list_devices(args->home, devices, &count, error))
+        return false;
+    json_t *listed = json_array();
+    for (unsigned i = 0; i < count; i++)
+        json_array_append_new(listed, pg_json_device(&devices[i], i));
+    pg_show(args, listed, show);
+    json_decref(listed);
+    return true;
+}
+
+const struct pg_command pg_command_devices = {
+    .name = "devices",
+    .operands = "",
+    .summary = "List this machine's devices and their ratings.",
+    .flags = pg_json_flags,
+    .run = run,
+};

@@ -1,0 +1,173 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "job/spec.h"
+#include "table/file.h"
+
+struct pg_output {
+    const char *name;
+    int fd;
+    int stream;    /* where a staged output is copied to, or -1 */
+    char *target;  /* of the rename, or NULL */
+    char *partial; /* the name to rename from */
+    bool named;    /* the file has that name now */
+};
+
+/* Files that have a name but are not finished: a signal handler can reach them no other way.
+ * Most file systems let a file go nameless until it is whole, even through kill -9. */
+static const char *volatile unfinished[PG_SPEC_FILES_MAX + 1];
+
+static void set_named(struct pg_output *output, bool named)
+{
+    const char *old = named ? NULL : output->partial;
+    size_t slot = 0;
+    while (slot < PG_COUNT(unfinished) - 1 && unfinished[slot] != old)
+        slot++;
+    unfinished[slot] = named ? output->partial : NULL;
+    output->named = named;
+}
+
+/* Workers die with this process, and a node cancels the job when its socket closes. */
+static void on_signal(int number)
+{
+    static const char message[] = "\npeergrid: interrupted\n";
+    for (size_t i = 0; i < PG_COUNT(unfinished); i++)
+        if (unfinished[i])
+            unlink(unfinished[i]);
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(128 + number);
+}
+
+void pg_output_exit_on_signals(void)
+{
+    signal(SIGINT, on_signal);
+    signal(SIGTERM, on_signal);
+    if (signal(SIGHUP, on_signal) == SIG_IGN)
+        signal(SIGHUP, SIG_IGN); /* under nohup */
+}
+
+/* These names lead to a descriptor that is open already, which a rename would leave behind. */
+static bool names_a_descriptor(const char *path)
+{
+    static const char *const prefixes[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/"};
+    for (size_t i = 0; i < PG_COUNT(prefixes); i++)
+        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool open_stream(struct pg_output *output, const char *path, const char *staging_dir)
+{
+    output->fd = strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                        : open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    if (output->fd >= 0 && staging_dir) {
+        output->stream = output->fd;
+        output->fd = pg_file_temporary(staging_dir);
+    }
+    return output->fd >= 0;
+}
+
+/* `earlier` is the file that will be replaced, or NULL. A link to it stays a link. */
+static bool open_beside(struct pg_output *output, const char *path, const struct stat *earlier)
+{
+    output->target = earlier ? realpath(path, NULL) : pg_strdup(path);
+    if (!output->target || (earlier && access(path, W_OK) != 0))
+        return false;
+    char *copy = pg_strdup(output->target);
+    const char *folder = dirname(copy);
+    output->partial = pg_format("%s/.peergrid-%08x.part", folder, randombytes_random());
+    output->fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (output->fd < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
+        output->fd = open(output->partial, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        if (output->fd >= 0)
+            set_named(output, true);
+    }
+    free(copy);
+    if (output->fd >= 0 && earlier)
+        fchmod(output->fd, earlier->st_mode & 0777); /* some file systems have no modes */
+    return output->fd >= 0;
+}
+
+static bool open_path(struct pg_output *output, const char *path, const char *staging_dir)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || names_a_descriptor(path))
+        return open_stream(output, path, staging_dir);
+    if (stat(path, &status) != 0)
+        return errno == ENOENT && path[0] && path[strlen(path) - 1] != '/' &&
+               open_beside(output, path, NULL);
+    return S_ISREG(status.st_mode) ? open_beside(output, path, &status)
+                                   : open_stream(output, path, staging_dir);
+}
+
+struct pg_output *pg_output_open(const char *path, const char *staging_dir, struct pg_error *error)
+{
+    struct pg_output *output = pg_alloc(1, sizeof *output);
+    *output = (struct pg_output){
+        .name = strcmp(path, "-") == 0 ? "standard output" : path, .fd = -1, .stream = -1};
+    if (open_path(output, path, staging_dir))
+        return output;
+    const bool machine = errno == ENOSPC || errno == EDQUOT || errno == EMFILE || errno == EIO;
+    pg_error_set_errno(error, machine ? PG_FAILED : PG_BAD_INPUT, "cannot write %s", output->name);
+    pg_output_close(output);
+    return NULL;
+}
+
+int pg_output_fd(const struct pg_output *output)
+{
+    return output->fd;
+}
+
+/* Closed before the rename, because that is when a network file system reports a full disk. */
+static bool rename_into_place(struct pg_output *output)
+{
+    char self[32];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", output->fd);
+    if (!output->named) {
+        if (linkat(AT_FDCWD, self, AT_FDCWD, output->partial, AT_SYMLINK_FOLLOW) != 0)
+            return false;
+        set_named(output, true);
+    }
+    const int fd = output->fd;
+    output->fd = -1;
+    if (close(fd) != 0 || rename(output->partial, output->target) != 0)
+        return false;
+    set_named(output, false);
+    return true;
+}
+
+bool pg_output_publish(struct pg_output *output, struct pg_error *error)
+{
+    bool published = true;
+    if (output->target)
+        published = rename_into_place(output);
+    else if (output->stream >= 0)
+        published = lseek(output->fd, 0, SEEK_SET) == 0 && pg_file_copy(output->fd, output->stream);
+    return published || pg_fail_errno(error, PG_FAILED, "cannot write %s", output->name);
+}
+
+void pg_output_close(struct pg_output *output)
+{
+    if (!output)
+        return;
+    if (output->named) {
+        unlink(output->partial);
+        set_named(output, false);
+    }
+    if (output->fd >= 0)
+        close(output->fd);
+    if (output->stream >= 0)
+        close(output->stream);
+    free(output->partial);
+    free(output->target);
+    free(output);
+}

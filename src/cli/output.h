@@ -1,0 +1,26 @@
+/* cli/output.h: files that appear whole or not at all.
+ *
+ * A regular file is written beside its target and renamed. A device, a pipe or standard output is
+ * written directly, or if `staged`, filled from a scratch file once all is well. */
+#ifndef PG_CLI_OUTPUT_H
+#define PG_CLI_OUTPUT_H
+
+#include "base/error.h"
+
+struct pg_output;
+
+/* `path` is borrowed; "-" is standard output. `staging_dir` is NULL to write directly. */
+struct pg_output *pg_output_open(const char *path, const char *staging_dir, struct pg_error *error);
+
+/* Where to write. */
+int pg_output_fd(const struct pg_output *output);
+
+bool pg_output_publish(struct pg_output *output, struct pg_error *error);
+
+/* Without a publish, the target is as it was. Accepts NULL. */
+void pg_output_close(struct pg_output *output);
+
+/* From now on Ctrl-C, SIGTERM and SIGHUP end the process at once, and leave no partial file. */
+void pg_output_exit_on_signals(void);
+
+#endif

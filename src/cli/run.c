@@ -1,0 +1,259 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "node/host/control_client.h"
+#include "node/host/home.h"
+#include "node/host/json.h"
+#include "node/host/lone.h"
+#include "node/host/workers.h"
+#include "table/file.h"
+
+/* Those that are no rule of the job. pg_spec_flag() has the rest. */
+static const struct pg_spec_flag FLAGS[] = {
+    {"local", NULL, "use only this machine"},
+    {"remote", NULL, "use only other peers, and wait if there are none"},
+    {"device", "NAME|INDEX", "the device to use on this machine"},
+    {"verify", "POLICY", "how peers' results are checked; this version has only `off`"},
+    {"timeout", "SECONDS", "fail the job after this long"},
+    {"max-launch", "SECONDS", "with no node: stop a kernel that shows no progress; default 600"},
+    {"report", "FILE", "write the job's report as JSON"},
+    {"print-job", NULL, "print the job as XML and stop"},
+    {0},
+};
+
+struct run {
+    const struct pg_args *args;
+    struct pg_request request;
+    pg_time launch_limit;
+    int node; /* the control socket, or -1 to run alone */
+    char *scratch_dir;
+    PG_VEC(struct pg_output *) outputs;
+    struct pg_output *report;
+    struct pg_progress progress;
+};
+
+static bool is_rule(const char *name)
+{
+    for (size_t i = 0; pg_spec_flag(i); i++)
+        if (strcmp(pg_spec_flag(i)->name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool read_spec(struct run *run, struct pg_error *error)
+{
+    const struct pg_args *args = run->args;
+    const char *first = args->operands.items[0], *extension = strrchr(first, '.');
+    const char *data = args->operands.count > 1 ? args->operands.items[1] : NULL;
+    const bool xml = extension && strcasecmp(extension, ".xml") == 0;
+    if (xml && data)
+        return pg_fail(error, PG_BAD_INPUT, "unexpected '%s': %s names its own tables", data,
+                       first);
+
+    struct pg_spec *spec =
+        xml ? pg_spec_from_xml(first, error) : pg_spec_from_kernel(first, data, error);
+    run->request.spec = spec;
+    PG_EACH (given, args->flags)
+        if (spec && is_rule(given->name) && !pg_spec_apply(spec, given->name, given->value, error))
+            return false;
+    return spec != NULL;
+}
+
+static bool read_placement(struct run *run, struct pg_error *error)
+{
+    const struct pg_args *args = run->args;
+    struct pg_request *request = &run->request;
+    const char *verify = pg_args_get(args, "verify");
+    request->local = pg_args_get(args, "local");
+    request->remote = pg_args_get(args, "remote");
+    request->device = pg_strdup(pg_args_get(args, "device"));
+    if (request->local && request->remote)
+        return pg_fail(error, PG_BAD_INPUT, "give --local or --remote, not both");
+    if (verify && strcmp(verify, "off") != 0)
+        return pg_fail(error, PG_BAD_INPUT,
+                       "--verify %s: this version cannot verify results; its one policy is `off`",
+                       verify);
+    return pg_args_seconds(args, "timeout", &request->timeout, error) &&
+           pg_args_seconds(args, "max-launch", &run->launch_limit, error);
+}
+
+static bool print_job(const struct run *run)
+{
+    struct pg_buf xml = {0};
+    pg_spec_print(run->request.spec, &xml);
+    fputs(pg_buf_text(&xml), stdout);
+    pg_buf_free(&xml);
+    return true;
+}
+
+static bool load_program(struct run *run, struct pg_error *error)
+{
+    struct pg_program program;
+    if (!pg_spec_load_program(run->request.spec, &program, error))
+        return false;
+    pg_program_encode(&program, &run->request.program);
+    pg_program_free(&program);
+    return true;
+}
+
+static bool add_file(struct run *run, int fd, const char *path, struct pg_error *error)
+{
+    struct pg_files *files = &run->request.files;
+    if (fd < 0)
+        return pg_fail_errno(error, PG_FAILED, "cannot keep %s open in %s", path, run->scratch_dir);
+    files->fds[files->count++] = fd;
+    return true;
+}
+
+/* A table is read twice, first to count its rows, so a pipe is copied to disk. */
+static bool spool_input(struct run *run, int fd, const char *name, struct pg_error *error)
+{
+    const int copy = pg_file_temporary(run->scratch_dir);
+    return add_file(run, copy, name, error) &&
+           (pg_file_copy(fd, copy) ||
+            pg_fail_errno(error, PG_FAILED, "cannot copy %s to %s", name, run->scratch_dir));
+}
+
+static bool open_input(struct run *run, const char *path, struct pg_error *error)
+{
+    const bool standard = strcmp(path, "-") == 0;
+    const char *name = standard ? "standard input" : path;
+    const int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                            : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return pg_fail_errno(error, PG_BAD_INPUT, "cannot read %s", name);
+    if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(fd, 0, SEEK_CUR) == 0)
+        return add_file(run, fd, name, error);
+
+    const bool spooled =
+        S_ISDIR(status.st_mode)
+            ? pg_fail(error, PG_BAD_INPUT, "cannot read %s: it is a folder, not a file", name)
+            : spool_input(run, fd, name, error);
+    close(fd);
+    return spooled;
+}
+
+/* A node is given only regular files, so that no reader of a pipe can hold up its threads. */
+static bool open_output(struct run *run, const char *path, struct pg_error *error)
+{
+    struct pg_output *output = pg_output_open(path, run->node < 0 ? NULL : run->scratch_dir, error);
+    if (!output)
+        return false;
+    PG_PUSH(run->outputs, output);
+    return add_file(run, fcntl(pg_output_fd(output), F_DUPFD_CLOEXEC, 0), path, error);
+}
+
+static bool open_files(struct run *run, struct pg_error *error)
+{
+    const char *path;
+    run->scratch_dir = pg_home_folder(run->args->home, "tmp", error);
+    if (!run->scratch_dir)
+        return false;
+    for (size_t i = 0; (path = pg_spec_input(run->request.spec, i)); i++)
+        if (!open_input(run, path, error))
+            return false;
+    for (size_t i = 0; (path = pg_spec_output(run->request.spec, i)); i++)
+        if (!open_output(run, path, error))
+            return false;
+    path = pg_args_get(run->args, "report");
+    run->report = path ? pg_output_open(path, NULL, error) : NULL;
+    return !path || run->report;
+}
+
+static bool find_node(struct run *run, struct pg_error *error)
+{
+    const char *home = run->args->home;
+    if (!pg_control_connect(home, &run->node, error))
+        return false;
+    if (run->node < 0 && run->request.remote)
+        return pg_fail(error, PG_BAD_INPUT,
+                       "--remote needs a swarm, but no node is running in %s; "
+                       "start one with `peergrid node`",
+                       home);
+    return true;
+}
+
+static bool execute(struct run *run, struct pg_error *error)
+{
+    const bool streams = run->node < 0 && strcmp(pg_spec_output(run->request.spec, 0), "-") == 0;
+    const struct pg_watcher watcher =
+        pg_progress_start(&run->progress, pg_args_get(run->args, "quiet"), streams);
+    if (run->node < 0)
+        return pg_lone_run(run->args->home, &run->request, run->launch_limit, watcher, error);
+
+    const int node = run->node;
+    run->node = -1;
+    return pg_control_call(node, pg_request_pack(&run->request), &run->request.files, watcher,
+                           error) &&
+           (run->progress.report ||
+            pg_fail(error, PG_FAILED, "the node in %s stopped before the job was done; see its log",
+                    run->args->home));
+}
+
+static bool write_report(const struct run *run, struct pg_error *error)
+{
+    struct pg_buf line = {0};
+    pg_json_add_line(&line, run->progress.report);
+    const bool written =
+        pg_file_write(pg_output_fd(run->report), line.data, line.size) ||
+        pg_fail_errno(error, PG_FAILED, "cannot write %s", pg_args_get(run->args, "report"));
+    pg_buf_free(&line);
+    return written && pg_output_publish(run->report, error);
+}
+
+/* A failed job has a report too. It goes first, so that failing to write it spoils no output. */
+static bool conclude(const struct run *run, struct pg_error *error)
+{
+    const json_t *report = run->progress.report;
+    const bool reported = !run->report || write_report(run, error);
+    const json_int_t status = pg_json_integer(report, "exit_status");
+    if (status != PG_OK)
+        return pg_fail(error, (enum pg_status)status, "%s", pg_json_string(report, "reason"));
+    PG_EACH (output, run->outputs)
+        if (!reported || !pg_output_publish(*output, error))
+            return false;
+    pg_progress_sum_up(&run->progress);
+    return true;
+}
+
+static bool run_job(const struct pg_args *args, struct pg_error *error)
+{
+    struct run run = {.args = args, .launch_limit = PG_DEFAULT_LAUNCH_LIMIT, .node = -1};
+    pg_output_exit_on_signals();
+    bool done = read_spec(&run, error) && read_placement(&run, error);
+    if (done && pg_args_get(args, "print-job"))
+        done = print_job(&run);
+    else if (done)
+        done = load_program(&run, error) && find_node(&run, error) && open_files(&run, error) &&
+               execute(&run, error) && conclude(&run, error);
+
+    if (run.node >= 0)
+        close(run.node);
+    PG_EACH (output, run.outputs)
+        pg_output_close(*output);
+    free(run.outputs.items);
+    pg_output_close(run.report);
+    json_decref(run.progress.report);
+    pg_request_free(&run.request);
+    free(run.scratch_dir);
+    return done;
+}
+
+const struct pg_command pg_command_run = {
+    .name = "run",
+    .operands = "KERNEL.cl [DATA.csv|-] | JOB.xml",
+    .summary = "Run a kernel over a table: on the swarm if this home has a node, or else here.",
+    .least_operands = 1,
+    .most_operands = 2,
+    .flags = FLAGS,
+    .more_flags = pg_spec_flag,
+    .run = run_job,
+};

@@ -1,0 +1,35 @@
+#include <stdio.h>
+
+#include "cli/ask.h"
+#include "cli/command.h"
+#include "cli/show.h"
+
+static void show(const json_t *status)
+{
+    if (!json_is_true(json_object_get(status, "running"))) {
+        puts("no node is running; `peergrid node` starts one");
+        return;
+    }
+    char *devices = pg_show_device_names(json_object_get(status, "devices"));
+    printf("name      %s\n", pg_json_string(status, "name"));
+    printf("id        %s\n", pg_json_string(status, "id"));
+    printf("address   %s\n", pg_json_string(status, "address"));
+    printf("state     %s: %s\n", pg_json_string(status, "state"), pg_json_string(status, "reason"));
+    printf("donating  %s\n", devices);
+    printf("peers     %lld online\n", pg_json_integer(status, "peers"));
+    printf("given     %lld rows since it started\n", pg_json_integer(status, "rows_given"));
+    free(devices);
+}
+
+static bool run(const struct pg_args *args, struct pg_error *error)
+{
+    return pg_ask(args, pg_question("status"), show, "{\"running\": false}", error);
+}
+
+const struct pg_command pg_command_status = {
+    .name = "status",
+    .operands = "",
+    .summary = "Show the node's state, and why it is or is not working.",
+    .flags = pg_json_flags,
+    .run = run,
+};
