@@ -1,0 +1,297 @@
+#include "job/rig.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/rng.h"
+#include "table/file.h"
+
+int rig_enter(void **state)
+{
+    *state = pg_test_make_dir();
+    return chdir(*state);
+}
+
+int rig_leave(void **state)
+{
+    const int failed = chdir("/");
+    pg_test_remove_dir(*state);
+    return failed;
+}
+
+static int create(const char *path)
+{
+    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    assert_true(fd >= 0);
+    return fd;
+}
+
+void rig_write(const char *path, const char *text)
+{
+    const int fd = create(path);
+    assert_true(pg_file_write(fd, text, strlen(text)));
+    close(fd);
+}
+
+char *rig_read(const char *path)
+{
+    struct pg_buf text = {0};
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    assert_true(pg_file_slurp(fd, SIZE_MAX, &text));
+    close(fd);
+    return pg_buf_take(&text);
+}
+
+void assert_file(const char *path, const char *expected)
+{
+    char *text = rig_read(path);
+    assert_string_equal(text, expected);
+    free(text);
+}
+
+void rig_write_count(const char *path, uint64_t rows)
+{
+    struct pg_buf text = {0};
+    pg_buf_add_text(&text, "x,name\n");
+    for (uint64_t i = 0; i < rows; i++)
+        pg_buf_printf(&text, "%" PRIu64 ",row %" PRIu64 "\n", i, i);
+    rig_write(path, pg_buf_text(&text));
+    pg_buf_free(&text);
+}
+
+static struct pg_param param_of(const char *text)
+{
+    struct pg_param param = {.kind = strchr(text, '*') ? PG_PARAM_WRITES : PG_PARAM_VALUE};
+    if (strncmp(text, "const ", 6) == 0 || strncmp(text, "local ", 6) == 0) {
+        param.kind = text[0] == 'c' ? PG_PARAM_READS : PG_PARAM_LOCAL;
+        text += 6;
+    }
+    while (strncmp(text, pg_type_name(param.element.type),
+                   strlen(pg_type_name(param.element.type))) != 0)
+        param.element.type++;
+
+    char *name;
+    const unsigned long lanes = strtoul(text + strlen(pg_type_name(param.element.type)), &name, 10);
+    param.element.lanes = lanes ? (unsigned)lanes : 1;
+    name += strspn(name, " *");
+    memcpy(param.name, name, strlen(name));
+    return param;
+}
+
+struct pg_signature rig_signature(const char *text)
+{
+    struct pg_signature signature = {.entry = "k"};
+    char *copy = pg_strdup(text);
+    for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
+        item += strspn(item, " ");
+        if (strcmp(item, "groups") == 0) {
+            signature.sees_groups = true;
+        } else if (strcmp(item, "2d") == 0) {
+            signature.sees_second_dimension = true;
+        } else if (strncmp(item, "reqd", 4) == 0) {
+            signature.required_local[0] = (uint32_t)strtoul(item + 4, &item, 10);
+            signature.required_local[1] = (uint32_t)strtoul(item, NULL, 10);
+        } else {
+            signature.params[signature.count++] = param_of(item);
+        }
+    }
+    free(copy);
+    return signature;
+}
+
+struct pg_spec *rig_spec(const char *const line[], struct pg_error *error)
+{
+    struct pg_spec *spec = strstr(line[0], ".xml")
+                               ? pg_spec_from_xml(line[0], error)
+                               : pg_spec_from_kernel("k.cl", *line[0] ? line[0] : NULL, error);
+    for (size_t i = 1; spec && line[i]; i++) {
+        char *value = pg_strdup(line[i]), *flag = strsep(&value, " ");
+        if (!pg_spec_apply(spec, flag, value, error)) {
+            pg_spec_free(spec);
+            spec = NULL;
+        }
+        free(flag);
+    }
+    return spec;
+}
+
+static struct rig *try_open(const char *parameters, const char *const line[], bool spool)
+{
+    struct rig *rig = pg_alloc(1, sizeof *rig);
+    rig->spec = rig_spec(line, &rig->error);
+    if (!rig->spec)
+        return rig;
+
+    const char *path;
+    for (size_t i = 0; (path = pg_spec_input(rig->spec, i)); i++) {
+        rig->inputs[i] = open(path, O_RDONLY | O_CLOEXEC);
+        assert_true(rig->inputs[i] >= 0);
+    }
+    for (size_t i = 0; (path = pg_spec_output(rig->spec, i)); i++)
+        rig->outputs[i] = create(strcmp(path, "-") == 0 ? "stdout.csv" : path);
+
+    const struct pg_job_files files = {rig->inputs, rig->outputs, ".", spool};
+    const struct pg_signature signature = rig_signature(parameters);
+    rig->job = pg_job_open(rig->spec, &files, &rig->error);
+    if (rig->job)
+        rig->plan = pg_job_bind(rig->job, &signature, &rig->error);
+    return rig;
+}
+
+struct rig *rig_open(const char *signature, const char *const line[], bool spool)
+{
+    struct rig *rig = try_open(signature, line, spool);
+    assert_ok(rig->plan, &rig->error);
+    return rig;
+}
+
+void rig_close(struct rig *rig)
+{
+    pg_job_close(rig->job);
+    for (size_t i = 0; rig->spec && pg_spec_input(rig->spec, i); i++)
+        close(rig->inputs[i]);
+    for (size_t i = 0; rig->spec && pg_spec_output(rig->spec, i); i++)
+        close(rig->outputs[i]);
+    pg_spec_free(rig->spec);
+    pg_buf_free(&rig->notes);
+    free(rig);
+}
+
+const char *rig_notes(struct rig *rig)
+{
+    pg_job_take_notes(rig->job, &rig->notes);
+    return pg_buf_text(&rig->notes);
+}
+
+void rig_refused(const char *signature, const char *expected, const char *const line[],
+                 const char *file, int number)
+{
+    struct rig *rig = try_open(signature, line, false);
+    pg_test_contains(rig->plan ? "(the job was accepted)" : rig->error.text, expected, file,
+                     number);
+    assert_int_equal(rig->error.status, PG_BAD_INPUT);
+    rig_close(rig);
+}
+
+struct view {
+    const struct pg_launch *launch;
+    struct pg_layout layout;
+    uint8_t *in, *out;
+    void *fixed[PG_ARGS_MAX]; /* the arguments that do not move with the row */
+};
+
+void *rig_at(const struct view *view, size_t arg, uint64_t row)
+{
+    if (view->fixed[arg])
+        return view->fixed[arg];
+    const bool reads = view->launch->args[arg].role == PG_ROLE_IN;
+    const struct pg_section *section = reads ? &view->layout.in[arg] : &view->layout.out[arg];
+    const uint64_t size = pg_arg_size(&view->launch->args[arg]);
+    assert_true(row >= section->first_row && (row - section->first_row) * size < section->size);
+    return (reads ? view->in : view->out) + section->offset + (row - section->first_row) * size;
+}
+
+uint64_t rig_rows(const struct view *view)
+{
+    return view->launch->rows;
+}
+
+static void prepare_args(struct view *view, const struct pg_whole *whole)
+{
+    for (size_t i = 0; i < view->launch->count; i++) {
+        const struct pg_arg *arg = &view->launch->args[i];
+        if (arg->role == PG_ROLE_VALUE) {
+            view->fixed[i] = pg_memdup(arg->value, sizeof arg->value);
+        } else if (arg->role == PG_ROLE_IN_OUT) {
+            memcpy(view->out + view->layout.out[i].offset, view->in + view->layout.in[i].offset,
+                   view->layout.in[i].size);
+        } else if (arg->role == PG_ROLE_WHOLE) {
+            view->fixed[i] = pg_alloc(whole->size, 1);
+            assert_int_equal(whole->size, pg_arg_size(arg));
+            assert_true(pg_file_read_at(whole->fd, view->fixed[i], whole->size, 0));
+            const struct pg_id hash = pg_id_of(view->fixed[i], whole->size);
+            assert_true(pg_id_equal(&hash, &arg->blob) && pg_id_equal(&hash, &whole->id));
+            whole++;
+        }
+    }
+}
+
+static void start_piece(struct view *view, size_t piece)
+{
+    for (size_t i = 0; i < view->launch->count; i++) {
+        const struct pg_arg *arg = &view->launch->args[i];
+        if (arg->role == PG_ROLE_REDUCE) {
+            view->fixed[i] = view->out + view->layout.out[i].offset + piece * pg_arg_size(arg);
+            pg_arg_fill_identity(arg, view->fixed[i]);
+        }
+    }
+}
+
+void *rig_compute(struct rig *rig, rig_kernel kernel, struct pg_span span)
+{
+    struct view view = {.launch = &rig->plan->launch};
+    struct pg_task task = pg_grid_task(&rig->plan->grid, view.launch, span);
+    pg_task_layout(&task, view.launch, &view.layout);
+    view.in = pg_resize(NULL, view.layout.in_size, 1);
+    view.out = pg_alloc(view.layout.out_size, 1);
+    assert_ok(pg_job_split(rig->job, &task, view.in, &rig->error), &rig->error);
+    prepare_args(&view, rig->plan->wholes.items);
+
+    uint64_t row = task.first;
+    for (size_t piece = 0; piece < task.pieces; piece++) {
+        start_piece(&view, piece);
+        while (row < task.ends[piece])
+            kernel(&view, row++);
+    }
+
+    for (size_t i = 0; i < view.launch->count; i++)
+        if (view.launch->args[i].role != PG_ROLE_REDUCE)
+            free(view.fixed[i]);
+    free(view.in);
+    pg_task_free(&task);
+    return view.out;
+}
+
+bool rig_merge(struct rig *rig, rig_kernel kernel, struct pg_span span)
+{
+    void *payload = rig_compute(rig, kernel, span);
+    const struct pg_id author = pg_id_of(&span.first, sizeof span.first);
+    const bool ok = pg_job_merge(rig->job, span, &author, payload, &rig->error);
+    free(payload);
+    return ok;
+}
+
+bool rig_run(struct rig *rig, rig_kernel kernel, uint64_t seed)
+{
+    struct pg_rng rng = pg_rng_seeded(seed);
+    const uint64_t chunks = rig->plan->grid.chunks;
+    PG_VEC(struct pg_span) spans = {0};
+    for (uint64_t first = 0, count; first < chunks; first += count) {
+        count = seed ? 1 + pg_rng_below(&rng, chunks / 8 + 1) : PG_PIECES_MAX;
+        count = PG_MIN(count, PG_MIN(chunks - first, PG_PIECES_MAX));
+        PG_PUSH(spans, (struct pg_span){first, count});
+    }
+
+    bool ok = true;
+    while (ok && spans.count) {
+        const size_t next = seed ? pg_rng_below(&rng, spans.count) : 0;
+        ok = rig_merge(rig, kernel, spans.items[next]);
+        PG_REMOVE(spans, next);
+    }
+    free(spans.items);
+    return ok && pg_job_finish(rig->job, &rig->error);
+}
+
+void rig_writes(const char *signature, rig_kernel kernel, const char *expected,
+                const char *const line[], const char *file, int number)
+{
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        struct rig *rig = try_open(signature, line, seed % 2);
+        pg_test_ok(rig->plan && rig_run(rig, kernel, seed), &rig->error, file, number);
+        rig_close(rig);
+        char *text = rig_read("stdout.csv");
+        _assert_string_equal(text, expected, file, number);
+        free(text);
+    }
+}
