@@ -1,5 +1,5 @@
-/* From the cells of a block to columns. Plain decimals take the inlined path of decimal.h; any
- * other cell takes convert_any(), which is the one that decides what a cell means. */
+/* From the cells of a block to columns. Short decimals are converted in batches and other plain
+ * ones singly. What those decline goes to convert_any(), which decides what a cell means. */
 #include "table/csv_block.h"
 
 #include <inttypes.h>
@@ -8,8 +8,11 @@
 #include <stdio.h>
 
 #include "table/decimal.h"
+#include "table/decimal_batch.h"
 #include "table/number.h"
 #include "table/numeral.h"
+
+enum { BATCH_ROWS = 128 };
 
 /* From here on, the type lacks some whole numbers. */
 static const double float_gaps_from = 0x1p24, double_gaps_from = 0x1p53;
@@ -178,71 +181,94 @@ static bool convert_any(const struct cell *cell, enum pg_type type, void *to)
     return true;
 }
 
-/* What the fast path must leave to convert_any(), though it could convert it. */
-struct exceptions {
+/* How one column is converted. */
+struct plan {
+    size_t column;
+    enum pg_type type;
+    size_t size;
+    bool is_signed;
+    char mark;
     double missing;    /* the user's marker, as the type would hold it */
     double watch_from; /* the least magnitude at which digits could be lost unreported */
 };
 
-/* Digits that are all kept, or that end in a fraction, need no warning. */
-PG_INLINE bool is_exception(struct pg_decimal decimal, double value, struct exceptions exceptions)
+/* Whether convert_any() must see a number after all. One that ends in a fraction is not whole. */
+PG_INLINE bool is_exception(struct plan plan, struct pg_decimal decimal, double value)
 {
-    if (__builtin_expect(fabs(value) < exceptions.watch_from, true))
-        return value == exceptions.missing;
-    return value == exceptions.missing || decimal.exponent >= 0 || decimal.digits % 10 == 0;
+    return value == plan.missing ||
+           (fabs(value) >= plan.watch_from && (decimal.exponent >= 0 || decimal.digits % 10 == 0));
 }
 
-/* `size` is that of an integer type, and constant like `type`, so that one branch remains. */
-PG_INLINE bool convert_plain(struct pg_span text, char mark, struct exceptions exceptions,
-                             enum pg_type type, size_t size, bool is_signed, void *to)
+PG_INLINE bool convert_plain(struct plan plan, struct pg_span text, void *to)
 {
     struct pg_decimal decimal;
-    if (!pg_decimal_scan(text, mark, &decimal))
+    if (!pg_decimal_scan(text, plan.mark, &decimal))
         return false;
-    if (type == PG_FLOAT)
-        return pg_decimal_to_float(decimal, to) && !is_exception(decimal, *(float *)to, exceptions);
-    if (type == PG_DOUBLE)
-        return pg_decimal_to_double(decimal, to) &&
-               !is_exception(decimal, *(double *)to, exceptions);
-    return decimal.exponent == 0 && (double)decimal.digits != fabs(exceptions.missing) &&
-           pg_decimal_store_whole(decimal.digits, decimal.negative, size, is_signed, to);
+    if (plan.type == PG_FLOAT)
+        return pg_decimal_to_float(decimal, to) && !is_exception(plan, decimal, *(float *)to);
+    if (plan.type == PG_DOUBLE)
+        return pg_decimal_to_double(decimal, to) && !is_exception(plan, decimal, *(double *)to);
+    return decimal.exponent == 0 && (double)decimal.digits != fabs(plan.missing) &&
+           pg_decimal_store_whole(decimal.digits, decimal.negative, plan.size, plan.is_signed, to);
 }
 
-PG_INLINE bool convert_column(struct pg_csv_block *block, size_t column, char *to, size_t stride,
-                              struct exceptions exceptions, enum pg_type type, size_t size,
-                              bool is_signed)
+PG_INLINE bool convert_cell(struct pg_csv_block *block, struct plan plan, size_t row, void *to)
 {
-    const char decimal = block->table->dialect.marks[column].decimal;
-    const char mark = (char)(decimal ? decimal : '0');
-    const struct pg_csv_block view = {.text = block->text,
-                                      .bounds = block->bounds,
-                                      .rows = block->rows}; /* which stores cannot alias */
-    for (size_t row = 0; row < view.rows.count; row++, to += stride) {
-        const struct pg_span text = pg_csv_block_cell(&view, row, column);
-        if (__builtin_expect(convert_plain(text, mark, exceptions, type, size, is_signed, to), 1))
-            continue;
-        const struct cell cell = {block, column, pg_csv_value(text)};
-        if (cell.value.start != text.start || cell.value.end != text.end)
-            if (convert_plain(cell.value, mark, exceptions, type, size, is_signed, to))
-                continue;
-        if (!convert_any(&cell, type, to))
-            return false;
-    }
-    return true;
+    const struct pg_span text = pg_csv_block_cell(block, row, plan.column);
+    if (__builtin_expect(convert_plain(plan, text, to), true))
+        return true;
+    const struct cell cell = {block, plan.column, pg_csv_value(text)};
+    return (pg_span_size(cell.value) < pg_span_size(text) && convert_plain(plan, cell.value, to)) ||
+           convert_any(&cell, plan.type, to);
 }
 
+/* False for the NaN of a declined cell, as for the user's marker. */
+PG_INLINE bool store_batched(struct plan plan, double value, void *to)
+{
+    if (plan.type == PG_DOUBLE)
+        *(double *)to = value;
+    else
+        value = *(float *)to = (float)value;
+    return !isnan(value) && value != plan.missing;
+}
+
+/* Stops at the column's first bad cell. */
+PG_INLINE void convert_column(struct pg_csv_block *block, struct plan plan, char *to, size_t stride)
+{
+    const bool can_batch = (plan.type == PG_FLOAT || plan.type == PG_DOUBLE) && plan.mark != '0';
+    double values[BATCH_ROWS];
+    for (size_t first = 0; first < block->rows.count; first += BATCH_ROWS) {
+        const size_t count = PG_MIN(block->rows.count - first, BATCH_ROWS);
+        const size_t batched =
+            can_batch ? pg_decimal_batch((const char *)block->text.data,
+                                         block->bounds.items + plan.column,
+                                         block->rows.items + first, count, plan.mark, values)
+                      : 0;
+        for (size_t i = 0; i < count; i++, to += stride) {
+            if (__builtin_expect(i < batched && store_batched(plan, values[i], to), true))
+                continue;
+            if (!convert_cell(block, plan, first + i, to))
+                return;
+        }
+    }
+}
+
+/* Inlined with constants for the common types, which each get a loop of their own. */
 PG_INLINE void convert_as(struct pg_csv_block *block, const struct pg_column_read *read, char *to,
                           enum pg_type type, size_t size, bool is_signed)
 {
     struct pg_csv_table *table = block->table;
-    struct exceptions exceptions = {table->missing_number, double_gaps_from};
-    if (type == PG_FLOAT)
-        exceptions = (struct exceptions){(float)table->missing_number, float_gaps_from};
+    struct plan plan = {.type = type, .size = size, .is_signed = is_signed};
+    plan.missing = type == PG_FLOAT ? (float)table->missing_number : table->missing_number;
+    plan.watch_from = type == PG_FLOAT ? float_gaps_from : double_gaps_from;
     if (pg_warnings_raised(&table->warnings, PG_WARN_LOST_DIGITS))
-        exceptions.watch_from = INFINITY;
-    for (size_t i = 0; i < read->count; i++)
-        convert_column(block, read->column + i, to + i * size, read->stride, exceptions, type, size,
-                       is_signed);
+        plan.watch_from = INFINITY;
+    for (size_t i = 0; i < read->count; i++) {
+        plan.column = read->column + i;
+        const char decimal = table->dialect.marks[plan.column].decimal;
+        plan.mark = (char)(decimal ? decimal : '0');
+        convert_column(block, plan, to + i * size, read->stride);
+    }
 }
 
 void pg_csv_convert(struct pg_csv_block *block, const struct pg_column_read *read, uint64_t done)

@@ -130,6 +130,10 @@ static bool is_title_of_one_column(const struct pg_csv_sample *sample, size_t in
     if (index + 2 >= sample->records.count)
         return false;
     const struct pg_csv_record *record = record_at(sample, index), *next = record + 1;
+    if (record->filled == 0)
+        return index > 0 && starts_with_text(sample, next);
+    if (next->filled == 0)
+        return starts_with_text(sample, record) && starts_with_text(sample, next + 1);
     return starts_with_text(sample, record) && starts_with_text(sample, next) &&
            (record->text.end < next->text.start || pg_span_has(record->text, ' '));
 }
@@ -235,9 +239,13 @@ static bool try_comment_header(const struct pg_csv_sample *sample, struct pg_csv
     return true;
 }
 
-/* With no header to show where the table starts, only lines of one text cell are titles. */
-static size_t count_plain_titles(const struct pg_csv_sample *sample)
+/* With no header to show where the table starts, a title must be unlike any row: one cell of text,
+ * or words that an empty line sets apart. */
+static size_t count_plain_titles(const struct pg_csv_sample *sample, size_t possible)
 {
+    if (sample->width > 1 && possible > 1 && possible < sample->records.count &&
+        record_at(sample, 0)->filled == 1 && record_at(sample, possible - 1)->filled == 0)
+        return possible;
     size_t count = 0;
     for (; sample->width > 1 && count + 1 < sample->records.count; count++) {
         const struct pg_csv_record *record = record_at(sample, count);
@@ -280,15 +288,15 @@ static bool find_start(const struct pg_csv_sample *sample, struct pg_csv_layout 
         return try_comment_header(sample, layout) ||
                pg_fail(error, PG_BAD_INPUT, "%s is empty: it has no header and no rows",
                        sample->name);
+    const size_t titles = count_possible_titles(sample);
     if (sample->settings->header != PG_CSV_HEADER_NO) {
-        const size_t titles = count_possible_titles(sample);
         if (titles > 0 && titles < sample->records.count &&
             judge(sample, record_at(sample, titles), titles + 1) == IS_HEADER)
             return start_at(sample, titles, layout, error);
         if (try_uneven_header(sample, titles, layout) || try_comment_header(sample, layout))
             return true;
     }
-    return start_at(sample, count_plain_titles(sample), layout, error);
+    return start_at(sample, count_plain_titles(sample, titles), layout, error);
 }
 
 bool pg_csv_find_layout(const struct pg_csv_sample *sample, struct pg_csv_layout *layout,

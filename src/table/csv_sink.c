@@ -11,6 +11,8 @@
 /* In cells: the least that is worth a thread, and the most that one holds as text. */
 enum { PART_CELLS_MIN = 32 * 1024, PART_CELLS_MAX = 128 * 1024 };
 
+enum { SLOTS_WANTED = 256 };
+
 struct csv_sink {
     struct pg_sink base;
     int fd;
@@ -24,9 +26,14 @@ struct csv_sink {
 struct part {
     struct csv_sink *sink;
     const struct pg_column_write *columns;
-    size_t count;
+    size_t count, cells;
     uint64_t from, to;
     struct pg_buf *text;
+};
+
+struct slot {
+    char text[PG_NUMBER_TEXT_MAX];
+    size_t size;
 };
 
 static bool is_formula(struct pg_span text)
@@ -94,20 +101,36 @@ static struct pg_span text_at(const struct pg_texts *texts, uint64_t row)
                             bytes + texts->ends.items[row]};
 }
 
-/* Cells, each with a comma after it. */
-static void add_numbers(const struct pg_column_write *column, uint64_t row, struct pg_buf *to)
+/* Fill the slots with the numbers of some rows. Formatting straight into the line would make each
+ * number wait for the length of the one before. */
+static void format_numbers(const struct part *part, uint64_t from, uint64_t to, struct slot *slots)
 {
-    const size_t room = column->count * (PG_NUMBER_TEXT_MAX + 1);
-    if (to->capacity - to->size <= room)
-        pg_buf_reserve(to, room);
-    const size_t size = column->count > 1 ? pg_type_size(column->type) : 0;
-    const char *from = (const char *)column->from + row * column->stride;
-    char *at = (char *)to->data + to->size;
-    for (size_t i = 0; i < column->count; i++) {
-        at += pg_number_format(column->type, from + i * size, at);
+    size_t place = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        const struct pg_column_write column = part->columns[i];
+        for (size_t j = 0; !column.texts && j < column.count; j++, place++) {
+            const char *value = (const char *)column.from + j * pg_type_size(column.type);
+            struct slot *slot = &slots[place * (to - from)];
+            for (uint64_t row = from; row < to; row++, slot++)
+                slot->size = pg_number_format(column.type, value + row * column.stride, slot->text);
+        }
+    }
+}
+
+/* Append `count` slots that are `step` apart, each with a comma. Returns the next. */
+static const struct slot *add_numbers(const struct slot *slot, size_t count, size_t step,
+                                      struct pg_buf *to)
+{
+    if (to->capacity - to->size <= count * sizeof *slot)
+        pg_buf_reserve(to, count * sizeof *slot);
+    uint8_t *at = to->data + to->size;
+    for (size_t i = 0; i < count; i++, slot += step) {
+        memcpy(at, slot->text, sizeof slot->text);
+        at += slot->size;
         *at++ = ',';
     }
-    to->size = (size_t)(at - (char *)to->data);
+    to->size = (size_t)(at - to->data);
+    return slot;
 }
 
 /* A lone empty cell is written "", since most readers pass over a blank line. */
@@ -121,22 +144,34 @@ static void end_row(struct pg_buf *text, size_t start)
     }
 }
 
+static void add_row(const struct part *part, uint64_t row, const struct slot *slot, size_t step,
+                    struct pg_buf *text)
+{
+    const size_t start = text->size;
+    for (size_t i = 0; i < part->count; i++) {
+        if (part->columns[i].texts)
+            add_text(part->sink, text_at(part->columns[i].texts, row), text);
+        else
+            slot = add_numbers(slot, part->columns[i].count, step, text);
+    }
+    end_row(text, start);
+}
+
 static void *format_part(void *argument)
 {
     const struct part *part = argument;
+    const size_t most = SLOTS_WANTED / (part->cells + 1) + 1;
+    struct slot *slots = pg_resize(NULL, most * (part->cells + 1), sizeof *slots);
     struct pg_buf text = *part->text; /* the threads' buffers share cache lines */
     text.size = 0;
-    for (uint64_t row = part->from; row < part->to; row++) {
-        const size_t start = text.size;
-        for (size_t i = 0; i < part->count; i++) {
-            if (part->columns[i].texts)
-                add_text(part->sink, text_at(part->columns[i].texts, row), &text);
-            else
-                add_numbers(&part->columns[i], row, &text);
-        }
-        end_row(&text, start);
+    for (uint64_t from = part->from; from < part->to; from += most) {
+        const size_t rows = (size_t)PG_MIN(part->to - from, most);
+        format_numbers(part, from, from + rows, slots);
+        for (size_t i = 0; i < rows; i++)
+            add_row(part, from + i, slots + i, rows, &text);
     }
     *part->text = text;
+    free(slots);
     return NULL;
 }
 
@@ -172,6 +207,7 @@ static bool write_rows(struct pg_sink *base, uint64_t rows, const struct pg_colu
             parts[i] = (struct part){.sink = sink,
                                      .columns = columns,
                                      .count = count,
+                                     .cells = cells,
                                      .from = done + pg_parallel_start(batch, i, part_count),
                                      .to = done + pg_parallel_start(batch, i + 1, part_count),
                                      .text = &sink->texts[i]};
