@@ -1,0 +1,6 @@
+pg_test(number USES pg_table)
+pg_test(dialect SOURCES tables.c USES pg_table)
+pg_test(read SOURCES tables.c USES pg_table)
+pg_test(write SOURCES tables.c USES pg_table)
+pg_test(public SOURCES tables.c USES pg_table PkgConfig::JANSSON)
+pg_fuzzer(csv USES pg_table)
