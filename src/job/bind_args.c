@@ -121,8 +121,8 @@ static bool choose_columns(const struct slot *slot, const struct pg_source *sour
     if (pg_rule_get(in, "table") || (in && !source->headers))
         pg_columns_all(source, columns);
     else if (!pg_columns_of_arg(source, slot->name, slot->lanes, columns, slot->error))
-        return pg_fail(slot->error, PG_BAD_INPUT, "%s; choose with --column %s=#N",
-                       slot->error->text, slot->name);
+        return pg_fail(slot->error, PG_BAD_INPUT, "%s; choose with --column %s=%s",
+                       slot->error->text, slot->name, slot->lanes > 1 ? "FIRST..LAST" : "#N");
     return columns->count || !needed || refuse_unmatched(slot, source, in);
 }
 

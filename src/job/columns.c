@@ -118,25 +118,27 @@ struct scheme {
     int first_number; /* -1 for x, y, z, w */
 };
 
+/* A numbered column beyond the last lane is an error: v0..v4 could fill a float4 in two ways. */
 static bool find_lanes(const struct pg_source *source, const char *name, unsigned lanes,
                        struct scheme scheme, struct pg_columns *found, struct pg_error *error)
 {
-    for (unsigned lane = 0; lane < lanes; lane++) {
+    const bool numbered = scheme.first_number >= 0;
+    for (unsigned lane = 0; lane < lanes + numbered; lane++) {
         char header[PG_IDENTIFIER_MAX + 16];
-        if (scheme.first_number < 0)
-            snprintf(header, sizeof header, "%s%s%c", name, scheme.joint, "xyzw"[lane]);
-        else
+        if (numbered)
             snprintf(header, sizeof header, "%s%s%u", name, scheme.joint,
                      lane + (unsigned)scheme.first_number);
+        else
+            snprintf(header, sizeof header, "%s%s%c", name, scheme.joint, "xyzw"[lane]);
 
         size_t column;
         if (!find_header(source, header, &column, error))
             return false;
-        if (column == NO_COLUMN && lane == 0)
+        if (column == NO_COLUMN && (lane == 0 || lane == lanes))
             return true;
-        if (column == NO_COLUMN) {
-            pg_error_set(error, PG_BAD_INPUT, "'%s' has %u lanes, but %s has no column '%s'", name,
-                         lanes, source->name, header);
+        if (column == NO_COLUMN || lane == lanes) {
+            pg_error_set(error, PG_BAD_INPUT, "'%s' has %u lanes, but %s %s column '%s'", name,
+                         lanes, source->name, lane == lanes ? "goes on to a" : "has no", header);
             return with_headers(source, error);
         }
         PG_PUSH(*found, column);

@@ -230,6 +230,15 @@ static bool include(struct inliner *inliner, struct copy *copy, const char *quot
     return ok;
 }
 
+/* Undefining a guard is how a header is included a second time on purpose. */
+static void note_undef(struct inliner *inliner, struct pg_lines *lines)
+{
+    const char *macro = pg_lines_directive(lines, "undef");
+    for (struct file *file = inliner->files; macro && file; file = file->next)
+        if (file->guard && pg_after_token(macro, file->guard))
+            file->settled = false;
+}
+
 static bool copy_line(struct inliner *inliner, struct copy *copy)
 {
     struct pg_lines *lines = &copy->lines;
@@ -250,6 +259,7 @@ static bool copy_line(struct inliner *inliner, struct copy *copy)
     if (!*lines->rest && lines->last > lines->first)
         pg_buf_add_text(&inliner->out, "\n"); /* a final backslash must not join two files */
 
+    note_undef(inliner, lines);
     const bool closes = pg_lines_directive(lines, "endif");
     copy->conditions += opens_condition(lines);
     copy->conditions -= closes;

@@ -30,11 +30,9 @@ static void add_notes(struct pg_job *job, struct pg_buf *lines)
 /* Append `warnings` to `lines`, each marked as one, and empty it. */
 static void mark_warnings(struct pg_buf *warnings, struct pg_buf *lines)
 {
-    static const char mark[] = "warning: ";
     for (const char *line = pg_buf_text(warnings); *line;) {
         const size_t length = strcspn(line, "\n");
-        const bool marked = strncmp(line, mark, strlen(mark)) == 0;
-        pg_buf_printf(lines, "%s%.*s\n", marked ? "" : mark, (int)length, line);
+        pg_buf_printf(lines, "warning: %.*s\n", (int)length, line);
         line += length + (line[length] == '\n');
     }
     pg_buf_free(warnings);

@@ -70,8 +70,7 @@ static Pg__Form__Rule *message_of(const struct pg_rule *rule)
     message->element = (char *)pg_rule_element(rule->kind);
     message->origin = rule->origin;
     message->attributes = pg_alloc(rule->attributes.count, sizeof(Pg__Form__Attribute *));
-    for (size_t i = 0; i < rule->attributes.count; i++) {
-        const struct pg_attribute *from = &rule->attributes.items[i];
+    PG_EACH (from, rule->attributes) {
         Pg__Form__Attribute *to = pg_alloc(1, sizeof *to);
         pg__form__attribute__init(to);
         to->name = (char *)from->name;

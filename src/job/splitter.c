@@ -73,7 +73,7 @@ static uint8_t *row_in_payload(const struct fill *fill, size_t arg, uint64_t row
     return fill->payload + section->offset + (row - section->first_row) * row_size(fill, arg);
 }
 
-static bool convert(const struct fill *fill, struct feed *feed, struct pg_range rows)
+static bool convert(const struct fill *fill, const struct feed *feed, struct pg_range rows)
 {
     const struct pg_bound *bound = fill->splitter->bound;
     struct pg_reads reads = {0};
@@ -87,7 +87,7 @@ static bool convert(const struct fill *fill, struct feed *feed, struct pg_range 
 }
 
 /* Copy rows from the payload to the spool, or back. */
-static bool transfer(const struct fill *fill, struct feed *feed, struct pg_range rows,
+static bool transfer(const struct fill *fill, const struct feed *feed, struct pg_range rows,
                      bool to_spool)
 {
     const struct pg_splitter *splitter = fill->splitter;

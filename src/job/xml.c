@@ -45,7 +45,7 @@ static void on_error(void *parser, reported_error *fault)
     if (fault->level == XML_ERR_WARNING)
         return;
     char *text = pg_format("malformed XML: %s", fault->message ? fault->message : "unreadable");
-    note_fault(parser, fault->line, text);
+    note_fault(parser, PG_MAX(fault->line, 1), text);
     free(text);
 }
 
@@ -78,8 +78,11 @@ static xmlDoc *parse(struct reader *reader, struct pg_bytes text)
         parser->sax->serror = on_error;
         parser->sax->internalSubset = on_doctype;
         parser->sax->startElementNs = on_element;
+        /* Faults of encoding bypass the parser's handler, and would go to standard error. */
+        xmlSetStructuredErrorFunc(parser, on_error);
         document = xmlCtxtReadMemory(parser, (const char *)text.data, (int)text.size, NULL, NULL,
                                      XML_PARSE_NONET | XML_PARSE_BIG_LINES);
+        xmlSetStructuredErrorFunc(NULL, NULL);
     }
     xmlFreeParserCtxt(parser);
     if (!reader->failed && xmlDocGetRootElement(document))
@@ -204,8 +207,7 @@ static void print_value(const char *value, struct pg_buf *out)
 static void print_tag(const struct pg_rule *rule, struct pg_buf *out)
 {
     pg_buf_printf(out, "<%s", pg_rule_element(rule->kind));
-    for (size_t i = 0; i < rule->attributes.count; i++) {
-        const struct pg_attribute *attribute = &rule->attributes.items[i];
+    PG_EACH (attribute, rule->attributes) {
         pg_buf_printf(out, " %s=\"", attribute->name);
         print_value(attribute->value, out);
         pg_buf_add_text(out, "\"");

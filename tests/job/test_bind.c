@@ -120,12 +120,13 @@ TEST(a_vector_binds_to_a_column_for_each_lane)
     const char *signature = "const int3 *pos, int3 *to, int3 by";
     static const char *const tables[] = {
         "pos_z,pos_x,pos_y\n3,1,2\n6,4,5\n", "pos_1,pos_2,pos_3\n1,2,3\n4,5,6\n",
-        "Pos.X,Pos.Y,Pos.Z\n1,2,3\n4,5,6\n", "pos0,pos1,pos2,pos3\n1,2,3,9\n4,5,6,9\n"};
+        "Pos.X,Pos.Y,Pos.Z\n1,2,3\n4,5,6\n", "pos0,pos1,pos2\n1,2,3\n4,5,6\n"};
     const char *expected = "to_x,to_y,to_z\n11,22,33\n14,25,36\n";
     for (size_t i = 0; i < PG_COUNT(tables); i++) {
         rig_write("t.csv", tables[i]);
         assert_writes(signature, shift3, expected, "t.csv", "set by=10,20,30");
     }
+    assert_refused("int2 *pos", "goes on to a column 'pos2'", "t.csv");
     rig_write("t.csv", "c,a,b,pos_x\n3,1,2,0\n6,4,5,0\n");
     assert_writes(signature, shift3, expected, "t.csv", "set by=10, 20, 30", "column pos=a, b, c");
     assert_refused(signature, "has no column 'pos_y'", "t.csv", "set by=1,2,3");

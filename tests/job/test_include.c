@@ -97,6 +97,12 @@ TEST(guards_and_pragma_once_give_one_copy)
                  "\"./guard.h\":5\"./once.h\":3PP\"k.cl\":9");
 }
 
+TEST(a_header_comes_again_once_its_guard_is_undefined)
+{
+    rig_write("a.h", "#ifndef A\n#define A\na\n#endif\n");
+    assert_gives("#include \"a.h\"\n#undef A\n#include \"a.h\"\n#include \"a.h\"\n", "aa");
+}
+
 TEST(a_cycle_ends_as_the_compiler_would_end_it)
 {
     rig_write("a.h", "#ifndef A\n#define A\n#include \"a.h\"\n#endif\nafter\n");
@@ -163,6 +169,7 @@ int main(void)
         cmocka_unit_test(a_false_condition_hides_a_missing_file_and_shifts_no_line),
         cmocka_unit_test(a_missing_file_that_matters_is_a_build_error_at_its_line),
         cmocka_unit_test(guards_and_pragma_once_give_one_copy),
+        cmocka_unit_test(a_header_comes_again_once_its_guard_is_undefined),
         cmocka_unit_test(a_cycle_ends_as_the_compiler_would_end_it),
         cmocka_unit_test(shared_headers_do_not_multiply_unless_unguarded),
         cmocka_unit_test(what_is_not_source_is_refused),

@@ -240,6 +240,8 @@ TEST(malformed_and_oversized_xml_is_refused)
     assert_xml_refused(JOB("<set arg='a' value=1/>\n\n"), "job.xml:3: malformed XML");
     assert_xml_refused("<!DOCTYPE job [<!ENTITY e 'k.cl'>]><job><kernel src='&e;'/></job>",
                        "job.xml:1: a job may not have a DOCTYPE");
+    assert_xml_refused("<?xml version='1.0' encoding='windows-1252'?>" JOB("<!-- \x81 -->"),
+                       "malformed XML: input conversion failed");
     assert_xml_refused("<!DOCTYPE job SYSTEM 'job.dtd'>" JOB(""), "DOCTYPE");
     assert_repeat_refused("<a>", 1000, "limit of 32 levels");
     assert_repeat_refused(" ", 1 << 20, "limit of 1 MiB");
