@@ -31,21 +31,21 @@ PURE_CALLS = re.compile(
     r"""
       malloc | calloc | realloc | reallocarray | free | qsort | qsort_r | bsearch
     | mem(chr|cmp|cpy|mem|move|rchr|set) | bcmp | explicit_bzero
-    | str(n?casecmp|casestr|r?chr|chrnul|n?cmp|n?cpy|c?spn|n?dup|n?len|pbrk|str|error)
+    | str(n?casecmp|casestr|r?chr|chrnul|n?cmp|n?cpy|c?spn|n?dup|n?len|pbrk|str|error_r)
     | strtou?ll? | v?(sn|as)printf | to(lower|upper) | __ctype_\w+_loc | __errno_location
     | inet_(ntop|pton) | hton[ls] | ntoh[ls]
     | ceil | exp | floor | fmax | fmin | log | log2 | pow | l{0,2}round | sqrt
-    | abort | __assert_fail | __stack_chk_(fail|guard) | _GLOBAL_OFFSET_TABLE_
+    | abort | _Exit | __assert_fail | __stack_chk_(fail|guard) | _GLOBAL_OFFSET_TABLE_
     | __(u?div|u?mod|mul)ti3 | __popcountdi2
     | protobuf_c_\w+
     | sodium_(base642bin|base64_encoded_len|bin2base64|bin2hex|hex2bin|is_zero|memcmp|memzero)
     | crypto_(aead_\w+crypt(_detached)? | generichash(_\w+)? | scalarmult(_\w+)? | verify_\d+
-             | sign_(detached|seed_keypair|verify_detached))
+             | sign_(detached|ed25519_sk_to_seed|seed_keypair|verify_detached))
     | randombytes_buf_deterministic
     """,
     re.VERBOSE,
 )
-# Running out of memory is reported on the way to abort().
+# Running out of memory is reported on the way out.
 LAST_WORDS = {("alloc.c.o", "pg_log")}
 
 INCLUDE = re.compile(r'^\s*(?:#\s*include|import)\s*["<]([^">]+)[">]', re.MULTILINE)

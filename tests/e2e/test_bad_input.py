@@ -142,7 +142,7 @@ def test_a_reader_that_goes_away_stops_nothing_else(home):
     assert home.run(*GOOD_JOB).column("y") == ["4"] * 50_000
 
 
-@pytest.mark.parametrize("arguments", [[], ["walk"], ["run"], ["peers", "--jason"]])
+@pytest.mark.parametrize("arguments", [[], ["walk"], ["run", "--rows"], ["peers", "--jason"]])
 def test_a_wrong_command_line_points_to_the_help(lone, arguments):
     lone.call(*arguments, status=2).says("--help")
 

@@ -1,6 +1,7 @@
 """Joining, leaving and coming back, and what strangers get from a node's port."""
 
 import random
+import re
 import socket
 from contextlib import ExitStack, suppress
 
@@ -56,7 +57,7 @@ def test_the_wrong_secret_is_turned_away(lab):
     present = lab.home("present", lab.no_device).start(listen=former.address)
 
     result = lab.home(env=lab.no_device).call(*JOIN, invitation, status=1)
-    result.says(present.address, "secret")
+    result.says(present.address, "another swarm")
     assert result.out == ""
     assert present.ask("peers") == []
     lab.node("welcome", join=present, env=lab.no_device)
@@ -72,7 +73,7 @@ def test_a_failed_join_names_each_address_and_its_reason(lab):
 
     lines = lab.home(env=lab.no_device).call(*JOIN, invitation, status=1).err.splitlines()
     assert any(gone.address in line and "refused" in line for line in lines), lines
-    assert any(replaced.address in line and "secret" in line for line in lines), lines
+    assert any(replaced.address in line and "another swarm" in line for line in lines), lines
 
 
 def test_a_damaged_invitation_is_bad_input(lab):
@@ -90,7 +91,7 @@ def test_a_node_leaves_and_rejoins_with_no_invitation(lab):
     donor.call("leave")
     donor.stopped()
     founder.wait_until_sees(donor, "left")
-    assert not donor.call("status", "--json", status=None).out.count('"running": true')
+    assert not donor.ask("status")["running"]
 
     donor.start()
     assert donor.id == identity
@@ -123,8 +124,10 @@ def test_a_hostile_name_stays_text(lab):
     assert name in founder.call("peers").out
 
 
-@pytest.mark.parametrize("name", ["a\x1b[2Jb", "a\nready b", "a\x9b2Jb"])
-def test_a_name_with_control_characters_is_refused(lab, name):
-    result = lab.home().call("node", "--listen", "127.0.0.1:0", "--name", name, status=2)
-    result.says("--name")
-    assert not {"\x1b", "\x9b"} & set(result.err)
+def test_control_characters_in_a_name_reach_no_terminal(lab):
+    founder = lab.node("founder", env=lab.no_device)
+    lab.node("a\x1b[2J\x9b2J\r\nforged", join=founder, env=lab.no_device)
+    (peer,) = founder.ask("peers")
+    for shown in (peer["name"], founder.call("peers").out, founder.read_log()):
+        assert "forged" in shown
+        assert not re.search("[\x1b\x9b\r]|\nforged", shown)

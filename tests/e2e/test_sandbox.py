@@ -121,10 +121,10 @@ def test_a_printf_flood_is_cut_short_and_cleaned(swarm):
 
 
 def test_a_kernel_that_never_ends_is_stopped(swarm):
-    make_trouble(swarm[0], "never-end", status=1).says("launch", "donor")
+    make_trouble(swarm[0], "never-end", status=1).says("never ends", "4 s", "donor")
     assert_takes_the_next_job(swarm[0])
 
 
 def test_the_owners_own_kernel_is_stopped_too(lone):
     job = (KERNELS / "unruly.cl", "--rows", 1, "--set", f"how={TROUBLES.index('never-end')}")
-    lone.run(*job, "--max-launch", 1, status=1).says("launch")
+    lone.run(*job, "--max-launch", 1, status=1).says("never ends", "1 s")

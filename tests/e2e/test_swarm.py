@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from array import array
 
 import pytest
 
@@ -40,16 +41,19 @@ def test_members_learn_of_each_other_and_of_their_devices(swarm):
     assert swarm["laptop"].ask("status")["state"] == "not-donating"
 
 
-def test_penguins_on_two_other_nodes(swarm, tmp_path):
+def test_penguins_on_two_other_nodes(lab, tmp_path):
     penguins = shared("data/real/penguins.csv")
+    ada = lab.node("ada")
+    for name in ("bob", "cy"):
+        lab.node(name, join=ada)
     kernel = write(
         tmp_path / "bill.cl",
         """kernel void bill(global const float *bill_length_mm, global const float *bill_depth_mm,
                             global float *ratio)
            { size_t i = get_global_id(0); ratio[i] = bill_length_mm[i] / bill_depth_mm[i]; }""",
     )
-    flags = ("--keep", "species", "--remote", "--peers", "bob,cy", "--task-rows", 8)
-    result, report = swarm["ada"].run_reported(kernel, penguins, *flags)
+    flags = ("--keep", "species", "--remote", "--task-rows", 8)
+    result, report = ada.run_reported(kernel, penguins, *flags)
 
     _, *birds = read_csv(penguins)
     ratios = [float("nan") if b[2] == "NA" else float(b[2]) / float(b[3]) for b in birds]
@@ -58,7 +62,7 @@ def test_penguins_on_two_other_nodes(swarm, tmp_path):
     assert (report["state"], report["rows"], report["tasks"]) == ("done", 344, 43)
     assert set(rows_by_peer(report)) == {"bob", "cy"}
     assert sum(rows_by_peer(report).values()) == 344
-    assert report["job"] in [job["job"] for job in swarm["ada"].ask("jobs")]
+    assert report["job"] in [job["job"] for job in ada.ask("jobs")]
 
 
 @pytest.mark.parametrize(("rows", "inner"), [(13200, 33), (33, 13200)])
@@ -72,7 +76,7 @@ def test_matrix_product(swarm, tmp_path, rows, inner):
     write(job.with_name("b.csv"), csv_text(b))
 
     result = swarm["ada"].run(job)
-    assert [numbers([row]) for row in result.rows] == matrix_product(a, b)
+    assert [array("f", numbers([row])).tolist() for row in result.rows] == matrix_product(a, b)
 
     for submitter, flags in (("ada", ["--remote"]), ("laptop", [])):
         split, report = swarm[submitter].run_reported(job, "--task-rows", rows // 33, *flags)
@@ -92,7 +96,7 @@ def test_a_float_sum_is_the_same_whoever_runs_its_chunks(swarm, tmp_path):
     job = (kernel, "--rows", 2000, "--reduce", "total=sum:1", "--task-rows", 10)
     here = swarm["ada"].run(*job, "--local")
     assert numbers(here.rows[1:]) == pytest.approx([sum(1 / i for i in range(1, 2000, 10))], 1e-5)
-    assert swarm["ada"].run(*job, "--peers", "ada,bob,cy").out == here.out
+    assert swarm["ada"].run(*job, "--remote").out == here.out
 
 
 def test_local_stays_here_and_standard_input_goes_through_the_node(swarm):
@@ -104,7 +108,7 @@ def test_local_stays_here_and_standard_input_goes_through_the_node(swarm):
 
 def test_a_peer_checks_the_split_for_a_submitter_with_no_device(swarm):
     blur = SAMPLES / "blur"
-    result = swarm["laptop"].run(blur / "blur.cl", blur / "signal.csv", "--peers", "bob", status=2)
+    result = swarm["laptop"].run(blur / "blur.cl", blur / "signal.csv", status=2)
     result.says("level", "--halo")
 
 
