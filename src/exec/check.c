@@ -5,16 +5,18 @@
 #include "exec/remedy.h"
 
 enum {
-    PIECES_TRIED = 12,
-    REPEATS = 4, /* of a difference, before it is believed */
+    THOROUGH_PIECES = 6, /* these meet every poison, and the others two each */
+    REPEATS = 4,         /* of a difference, before it is believed */
+    STRIDE = 4099,       /* a prime above PG_PIECES_MAX, so its multiples visit every piece */
 };
 
-/* After this no further piece is begun; after ten times this, no further poison but the last. */
-static const pg_time PATIENCE = 500 * PG_MS;
+/* No piece is begun after these times. The first is always tried, and is cut short at the last. */
+static const pg_time FOR_OTHERS = 10 * PG_MS, FOR_THOROUGH = 500 * PG_MS, FOR_FIRST = 5 * PG_SECOND;
 
 struct check {
     struct pg_bench bench;
     pg_time start;
+    bool tried[PG_PIECES_MAX];
     bool unsteady[PG_ARGS_MAX]; /* outputs that differ between two runs on the same data */
 };
 
@@ -139,15 +141,21 @@ static bool check_reductions(struct check *check)
     return !differs || pg_remedy(runner, suspect, PG_STRAY_OPERATION, 0, &runner->failure);
 }
 
-static bool check_piece(struct check *check, size_t piece)
+static pg_time elapsed(const struct check *check)
+{
+    return pg_runner_clock() - check->start;
+}
+
+static bool check_piece(struct check *check, size_t piece, bool thorough)
 {
     if (!pg_bench_choose(&check->bench, piece) ||
         !pg_bench_run(&check->bench, &(struct pg_trial){0}))
         return false;
     pg_bench_expect(&check->bench);
     for (enum pg_poison poison = PG_POISON_NUDGE; poison < PG_POISON_END; poison++) {
-        if (pg_runner_clock() - check->start > 10 * PATIENCE)
-            poison = PG_POISON_INVALID;
+        const bool essential = poison == PG_POISON_NUDGE || poison == PG_POISON_HIGH;
+        if (!essential && (!thorough || elapsed(check) > FOR_FIRST))
+            continue;
         bool differs = false;
         if (!always_differs(check, &(struct pg_trial){.poison = poison, .arg = PG_EVERY_ARG},
                             &differs))
@@ -159,24 +167,29 @@ static bool check_piece(struct check *check, size_t piece)
 }
 
 /* The middle comes first, where advice on a halo is most exact. Then both ends, then neighbours
- * of the middle, since kernels often treat odd rows or every fourth apart; then some of the rest.
- */
-static size_t choose_pieces(size_t pieces, size_t chosen[PIECES_TRIED])
+ * of the middle, since kernels often treat odd rows or every fourth apart; then all the rest. */
+static size_t piece_for_turn(size_t turn, size_t pieces)
 {
     const size_t middle = pieces / 2;
-    const size_t wanted[PIECES_TRIED] = {
-        middle, pieces - 1, 0,          middle + 1, middle + 2,     middle + 3,
-        1,      pieces - 2, pieces / 7, pieces / 3, pieces * 5 / 7, pieces * 6 / 7,
-    };
-    size_t count = 0;
-    for (size_t i = 0; i < PIECES_TRIED; i++) {
-        bool is_new = wanted[i] < pieces;
-        for (size_t j = 0; j < count; j++)
-            is_new = is_new && chosen[j] != wanted[i];
-        if (is_new)
-            chosen[count++] = wanted[i];
+    const size_t thorough[THOROUGH_PIECES] = {middle,     pieces - 1, 0,
+                                              middle + 1, middle + 2, middle + 3};
+    return (turn < THOROUGH_PIECES ? thorough[turn] : turn * STRIDE) % pieces;
+}
+
+static bool check_pieces(struct check *check)
+{
+    const struct pg_runner *runner = check->bench.runner;
+    const size_t pieces = runner->work->task.pieces;
+    for (size_t turn = 0; turn < THOROUGH_PIECES + pieces && !runner->aborted; turn++) {
+        const bool thorough = turn < THOROUGH_PIECES;
+        const size_t piece = piece_for_turn(turn, pieces);
+        if (turn > 0 && elapsed(check) > (thorough ? FOR_THOROUGH : FOR_OTHERS))
+            break;
+        if (!check->tried[piece] && !check_piece(check, piece, thorough))
+            return false;
+        check->tried[piece] = true;
     }
-    return count;
+    return true;
 }
 
 bool pg_runner_check(struct pg_runner *runner)
@@ -186,16 +199,10 @@ bool pg_runner_check(struct pg_runner *runner)
     struct check *check = pg_alloc(1, sizeof *check);
     check->bench.runner = runner;
     check->start = pg_runner_clock();
-
-    size_t chosen[PIECES_TRIED];
-    const size_t count = choose_pieces(runner->work->task.pieces, chosen);
-    bool passed = true;
-    for (size_t i = 0; i < count && passed && !runner->aborted; i++)
-        if (i == 0 || pg_runner_clock() - check->start < PATIENCE)
-            passed = check_piece(check, chosen[i]);
-
+    const bool passed = check_pieces(check);
     pg_bench_free(&check->bench);
     free(check);
     pg_runner_end(runner);
+    /* The last trial before an abort is unfinished, and so proves nothing. */
     return passed || (runner->aborted && runner->failure.fault == PG_FAULT_SPLIT);
 }

@@ -75,7 +75,7 @@ static bool map_file(struct pg_window *window)
     window->mapped_size = (plan->size - window->mapped_from) / page * page;
     return mmap(window->data + window->mapped_from, window->mapped_size,
                 plan->is_output ? PROT_READ | PROT_WRITE : PROT_READ,
-                (plan->is_output ? MAP_SHARED | MAP_POPULATE : MAP_PRIVATE) | MAP_FIXED, plan->fd,
+                (plan->is_output ? MAP_SHARED : MAP_PRIVATE) | MAP_POPULATE | MAP_FIXED, plan->fd,
                 (off_t)(plan->offset + window->mapped_from)) != MAP_FAILED;
 }
 

@@ -1,0 +1,8 @@
+pg_test(source USES pg_exec)
+pg_test(parts USES pg_exec m)
+pg_test(build SOURCES rig.c USES pg_exec)
+pg_test(tasks SOURCES rig.c samples.c USES pg_exec m)
+pg_test(check SOURCES rig.c USES pg_exec)
+pg_test(sandbox SOURCES rig.c USES pg_exec)
+pg_test(oclgrind SOURCES rig.c samples.c USES pg_exec m)
+pg_fuzzer(kernel USES pg_exec)

@@ -45,15 +45,18 @@ pg_time rig_now(void)
     return pg_runner_clock();
 }
 
+void rig_await(const struct pg_worker *worker)
+{
+    assert_true(pg_worker_deadline(worker) != PG_NEVER);
+    const pg_time left = PG_MAX(pg_worker_deadline(worker) - rig_now(), 0);
+    poll(&(struct pollfd){pg_worker_fd(worker), POLLIN, 0}, 1, (int)(left / PG_MS) + 1);
+}
+
 struct pg_worker_news rig_wait(struct pg_worker *worker)
 {
     struct pg_worker_news news;
-    while (!pg_worker_poll(worker, rig_now(), &news)) {
-        const pg_time left = pg_worker_deadline(worker) - rig_now();
-        assert_true(pg_worker_deadline(worker) != PG_NEVER);
-        poll(&(struct pollfd){pg_worker_fd(worker), POLLIN, 0}, 1,
-             (int)(PG_MAX(left, 0) / PG_MS) + 1);
-    }
+    while (!pg_worker_poll(worker, rig_now(), &news))
+        rig_await(worker);
     return news;
 }
 
@@ -188,12 +191,8 @@ static void take_output(struct rig_job *job, const struct rig_task *given)
     job->pieces_run += given->task.check ? 0 : given->task.pieces;
 }
 
-struct pg_worker_news rig_finish(struct pg_worker *worker, struct rig_job *job,
-                                 struct rig_task *given)
+void rig_release(struct rig_task *given)
 {
-    const struct pg_worker_news news = rig_wait(worker);
-    if (news.kind == PG_WORKER_DONE)
-        take_output(job, given);
     if (given->input >= 0)
         close(given->input);
     if (given->output >= 0)
@@ -201,6 +200,15 @@ struct pg_worker_news rig_finish(struct pg_worker *worker, struct rig_job *job,
     while (given->whole_count)
         close(given->wholes[--given->whole_count]);
     pg_task_free(&given->task);
+}
+
+struct pg_worker_news rig_finish(struct pg_worker *worker, struct rig_job *job,
+                                 struct rig_task *given)
+{
+    const struct pg_worker_news news = rig_wait(worker);
+    if (news.kind == PG_WORKER_DONE)
+        take_output(job, given);
+    rig_release(given);
     return news;
 }
 

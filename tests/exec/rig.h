@@ -24,6 +24,9 @@ int rig_tear_down(void **state);
 struct pg_worker_config rig_config(void);
 
 pg_time rig_now(void);
+
+/* Until polling is worthwhile, and until there is news. */
+void rig_await(const struct pg_worker *worker);
 struct pg_worker_news rig_wait(struct pg_worker *worker);
 
 /* Starts a worker on `source`, called "mine.cl", and does not wait for it. */
@@ -51,7 +54,10 @@ struct rig_task rig_give(struct pg_worker *worker, struct rig_job *job, uint64_t
 struct pg_worker_news rig_finish(struct pg_worker *worker, struct rig_job *job,
                                  struct rig_task *given);
 
-/* Both of those, for a task of one piece and for a check. */
+/* In place of rig_finish(), where the output is not wanted. */
+void rig_release(struct rig_task *given);
+
+/* Giving and finishing, for a task of one piece and for a check. */
 struct pg_worker_news rig_run(struct pg_worker *worker, struct rig_job *job, uint64_t first,
                               uint64_t end);
 struct pg_worker_news rig_check(struct pg_worker *worker, struct rig_job *job, uint64_t first,

@@ -1,0 +1,45 @@
+/* The scanner, the search for work-item functions and the rewriter, on any text. The first line is
+ * taken as the compiler's options. */
+#include <assert.h>
+
+#include "exec/rewrite.h"
+#include "exec/usage.h"
+
+static size_t count_lines(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '\n';
+    return count;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct pg_signature signature = {
+        .entry = "k",
+        .params = {{"x", PG_PARAM_READS, {PG_FLOAT, 1}}, {"a", PG_PARAM_VALUE, {PG_INT, 1}}},
+        .count = 2};
+    char *options = pg_memdup(data, size), *source = options + strcspn(options, "\n");
+    if (*source)
+        *source++ = '\0';
+
+    struct pg_scan scan = pg_scan_source(source);
+    struct pg_buf out = {0};
+    pg_scan_mark_branches(&scan, &out);
+    bool *taken = pg_alloc(scan.branches, sizeof *taken);
+    for (size_t i = 0; i < scan.branches; i++)
+        taken[i] = size >> i % 8 & 1;
+    pg_usage_of(source, taken, scan.branches, options, signature.entry);
+
+    pg_scan_keep_branches(&scan, taken);
+    out.size = 0;
+    if (pg_rewrite_in_place(&scan, &signature, &out)) {
+        assert(strstr(pg_buf_text(&out), "-= peergrid_before_0;"));
+        assert(count_lines(pg_buf_text(&out)) == count_lines(scan.text));
+    }
+    pg_buf_free(&out);
+    free(taken);
+    pg_scan_free(&scan);
+    free(options);
+    return 0;
+}

@@ -1,0 +1,132 @@
+/* Reading and rewriting kernel source, with no compiler. */
+#include "exec/rewrite.h"
+#include "exec/usage.h"
+#include "support/test.h"
+
+static struct pg_usage usage_with(const char *source, const char *options)
+{
+    return pg_usage_of(source, NULL, 0, options, "k");
+}
+
+static struct pg_usage usage(const char *source)
+{
+    return usage_with(source, "");
+}
+
+TEST(groups_are_seen_by_every_route)
+{
+    static const char *const sources[] = {
+        "kernel void k() { get_local_id(0); }",
+        "kernel void k(__local int *t) {}",
+        "kernel void k() { sub_group_reduce_add(1); }",
+        "kernel void k() { get_loc\\\nal_id(0); }",
+        "int b() { return get_group_id(0); } int a() { return b(); } kernel void k() { a(); }",
+        "#define SYNC barrier(0)\nkernel void k() { SYNC; }",
+        "typedef local int *tile; kernel void k(tile t) {}",
+        "#define ID(w) get_##w##_id(0)\nkernel void k() { ID(group); }",
+        "#define F(n) f##n()\nint f1() { return get_num_groups(0); } kernel void k() { F(1); }",
+        "#define MAKE(n) kernel void n() { barrier(0); }\nMAKE(k) int f() { return 0; }",
+        "#define NAME k\nkernel void NAME() { barrier(0); }",
+        "#define END }\nvoid f() { END kernel void k() { barrier(0); }",
+        "void f() {\n#define L get_local_size(0)\n} kernel void k() { L; }",
+    };
+    for (size_t i = 0; i < PG_COUNT(sources); i++)
+        if (!usage(sources[i]).groups)
+            fail_msg("no groups seen in: %s", sources[i]);
+    assert_true(
+        usage_with("kernel void k() { ID(0); }", "-cl-mad-enable -D ID=get_local_id").groups);
+    assert_true(usage_with("int H() { barrier(0); } kernel void k() { h(); }", "-DH=h").groups);
+}
+
+TEST(groups_are_not_seen_where_the_entry_cannot_reach)
+{
+    static const char *const sources[] = {
+        "kernel void k() { /* barrier(0) */ printf(\"local\"); // get_local_id\n int locals; }",
+        "kernel void t(local int *a); kernel void t(local int *a) { barrier(0); } kernel void k() "
+        "{}",
+        "#define SYNC barrier(0)\nkernel void k() { get_global_id(0); }",
+        "#define V(t) t##4\nkernel void k() { V(float) v; }",
+        "kernel __attribute__((work_group_size_hint(8, 1, 1))) void k() {}",
+    };
+    for (size_t i = 0; i < PG_COUNT(sources); i++)
+        if (usage(sources[i]).groups)
+            fail_msg("groups seen in: %s", sources[i]);
+}
+
+TEST(only_branches_that_were_compiled_count)
+{
+    const char *source = "kernel void k() {\n#ifdef A\n#if B\n#endif\nbarrier(0);\n"
+                         "#else\nget_global_id(1);\n#endif\n}";
+    const struct pg_usage first = pg_usage_of(source, (bool[]){true, false, false}, 3, "", "k");
+    const struct pg_usage second = pg_usage_of(source, (bool[]){false, false, true}, 3, "", "k");
+    assert_true(first.groups && !first.second_dimension);
+    assert_true(!second.groups && second.second_dimension);
+}
+
+TEST(a_dimension_in_doubt_may_be_the_second)
+{
+    assert_false(usage("kernel void k() { get_global_id( 0u ); }").second_dimension);
+    assert_false(usage("#define X 0\nkernel void k() { get_global_id(X); }").second_dimension);
+    assert_true(usage("kernel void k() { get_global_size(1); }").second_dimension);
+    assert_true(usage("kernel void k() { get_global_id(0 + 1); }").second_dimension);
+    assert_true(usage("kernel void k() { get_global_id(0x1); }").second_dimension);
+    assert_true(usage("kernel void k(int d) { get_global_id(d); }").second_dimension);
+    assert_false(usage("kernel void k(int d) { get_global_id(d); }").third_dimension);
+    assert_true(usage("kernel void k() { get_global_id(2); }").third_dimension);
+    assert_false(usage("kernel void v() { get_global_id(2); } kernel void k() {}").third_dimension);
+}
+
+static void expect_rewrite(const char *source, const char *expected)
+{
+    static const struct pg_signature signature = {
+        .entry = "k",
+        .params = {{"a", PG_PARAM_VALUE, {PG_INT, 1}}, {"x", PG_PARAM_READS, {PG_INT, 1}}},
+        .count = 2};
+    struct pg_scan scan = pg_scan_source(source);
+    struct pg_buf out = {0};
+    assert_int_equal(pg_rewrite_in_place(&scan, &signature, &out), expected != NULL);
+    if (expected)
+        assert_string_equal(pg_buf_text(&out), expected);
+    pg_buf_free(&out);
+    pg_scan_free(&scan);
+}
+
+#define OFFSET "long peergrid_before_1, "
+#define MOVE " *(__typeof__(x + 0) *)&x -= peergrid_before_1;"
+
+TEST(the_entry_is_rewritten_on_its_own_lines)
+{
+    expect_rewrite("void k(P);\r\n// k(\nvoid k /* ( */ (P) \\\n__attribute__((a))\n{ \"k(\"; }",
+                   "void k(" OFFSET "P);\n// k(\nvoid k /* ( */ (" OFFSET
+                   "P) __attribute__((a))\n\n{" MOVE " \"k(\"; }");
+    expect_rewrite("void k(P) {} void kk(P) { k(1, y); }",
+                   "void k(" OFFSET "P) {" MOVE "} void kk(P) { k(0, 1, y); }");
+}
+
+TEST(an_entry_that_a_macro_hides_is_left_alone)
+{
+    expect_rewrite("#define BEGIN {\nvoid k(P) BEGIN if (x[0]) { } }", NULL);
+    expect_rewrite("void k(P); MAKE(k)", NULL);
+}
+
+TEST(a_range_too_large_to_encode_is_refused)
+{
+    uint64_t code = 0;
+    assert_true(pg_rewrite_range_code((uint64_t[]){UINT64_C(1) << 62, 0}, &code));
+    assert_true(pg_rewrite_range_code((uint64_t[]){UINT64_C(1) << 40, 1 << 15}, &code));
+    assert_false(pg_rewrite_range_code((uint64_t[]){UINT64_C(1) << 40, 1 << 16}, &code));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(groups_are_seen_by_every_route),
+        cmocka_unit_test(groups_are_not_seen_where_the_entry_cannot_reach),
+        cmocka_unit_test(only_branches_that_were_compiled_count),
+        cmocka_unit_test(a_dimension_in_doubt_may_be_the_second),
+        cmocka_unit_test(the_entry_is_rewritten_on_its_own_lines),
+        cmocka_unit_test(an_entry_that_a_macro_hides_is_left_alone),
+        cmocka_unit_test(a_range_too_large_to_encode_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
