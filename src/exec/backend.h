@@ -71,4 +71,9 @@ struct pg_backend {
 
 const struct pg_backend *pg_opencl_backend(void);
 
+static inline bool pg_param_is_buffer(const struct pg_param *param)
+{
+    return param->kind == PG_PARAM_READS || param->kind == PG_PARAM_WRITES;
+}
+
 #endif

@@ -53,7 +53,7 @@ static bool run_piece(struct pg_runner *runner, size_t piece)
         if (args[i].role == PG_ROLE_REDUCE)
             pg_arg_fill_identity(&args[i], runner->slots[i].window.data);
     if (!pg_runner_run(runner, piece ? work->task.ends[piece - 1] : work->task.first,
-                       work->task.ends[piece]))
+                       work->task.ends[piece], piece + 1 < work->task.pieces))
         return false;
     for (size_t i = 0; i < work->launch.count; i++) {
         const size_t size = pg_arg_size(&args[i]);
@@ -73,7 +73,8 @@ static bool run_task(struct pg_runner *runner)
     for (size_t i = 0; i < work->launch.count; i++)
         reduces = reduces || work->launch.args[i].role == PG_ROLE_REDUCE;
     if (!reduces)
-        return pg_runner_run(runner, work->task.first, work->task.ends[work->task.pieces - 1]);
+        return pg_runner_run(runner, work->task.first, work->task.ends[work->task.pieces - 1],
+                             false);
     for (size_t piece = 0; piece < work->task.pieces && !runner->aborted; piece++)
         if (!run_piece(runner, piece))
             return false;

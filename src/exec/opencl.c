@@ -3,6 +3,8 @@
 
 #include "exec/rewrite.h"
 
+#define RENAMED "_cl_"
+
 enum { DIMENSIONS_MAX = 16 };
 
 bool pg_opencl_ok(const struct pg_driver *cl, cl_int status, const char *what,
@@ -24,6 +26,23 @@ bool pg_opencl_ok(const struct pg_driver *cl, cl_int status, const char *what,
         return pg_blame(failure, PG_FAULT_MACHINE, "%s could not %s (OpenCL error %d)",
                         cl->device.name, what, status);
     }
+}
+
+const char *pg_opencl_users_name(const char *name)
+{
+    return strncmp(name, RENAMED, strlen(RENAMED)) == 0 ? name + strlen(RENAMED) : name;
+}
+
+cl_kernel pg_opencl_kernel(const struct pg_driver *cl, cl_program program, const char *name,
+                           cl_int *status)
+{
+    cl_kernel kernel = cl->CreateKernel(program, name, status);
+    if (kernel)
+        return kernel;
+    char *renamed = pg_format(RENAMED "%s", name);
+    kernel = cl->CreateKernel(program, renamed, status);
+    free(renamed);
+    return kernel;
 }
 
 static bool open_device(struct pg_driver *cl, size_t device, struct pg_failure *failure)
@@ -64,7 +83,7 @@ static bool load(struct pg_driver *cl, const struct pg_program *program,
         return false;
     cl->kernel = cl->CreateKernel(loaded, PG_WRAPPER_KERNEL, &status);
     if (status != CL_SUCCESS)
-        cl->kernel = cl->CreateKernel(loaded, compiled->signature.entry, &status);
+        cl->kernel = pg_opencl_kernel(cl, loaded, compiled->signature.entry, &status);
     if (!pg_opencl_ok(cl, status, "find the compiled kernel", failure))
         return false;
 

@@ -54,6 +54,16 @@ struct pg_driver {
 bool pg_opencl_ok(const struct pg_driver *cl, cl_int status, const char *what,
                   struct pg_failure *failure);
 
+/* PoCL renames with macros whatever shares a name with a built-in function, such as a kernel `dot`
+ * or an argument `length`. These two go from its names to the user's, and back. */
+const char *pg_opencl_users_name(const char *name);
+cl_kernel pg_opencl_kernel(const struct pg_driver *cl, cl_program program, const char *name,
+                           cl_int *status);
+
+/* The log of a program that was built from `text`, with the names and lines that its #line marks
+ * give. The caller frees it. */
+char *pg_opencl_log(const struct pg_driver *cl, cl_program program, const char *text);
+
 /* The back end's list() and compile(). */
 struct pg_driver *pg_opencl_list(const char *scratch_dir, struct pg_device devices[PG_DEVICES_MAX],
                                  size_t *count, struct pg_failure *failure);

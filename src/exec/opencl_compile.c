@@ -54,18 +54,6 @@ static cl_int compile(struct build *build)
     return status;
 }
 
-static char *read_log(const struct build *build)
-{
-    const struct pg_driver *cl = build->cl;
-    size_t size = 0;
-    cl->GetProgramBuildInfo(build->built, cl->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = pg_alloc(size + 1, 1);
-    cl->GetProgramBuildInfo(build->built, cl->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    for (size = strlen(log); size > 0 && log[size - 1] == '\n'; size--)
-        log[size - 1] = '\0';
-    return log;
-}
-
 /* Always false. `what` follows the file's name. */
 static bool fail_with_log(struct build *build, cl_int status, const char *what)
 {
@@ -79,7 +67,7 @@ static bool fail_with_log(struct build *build, cl_int status, const char *what)
         return false;
     }
 
-    char *log = read_log(build);
+    char *log = pg_opencl_log(cl, build->built, pg_buf_text(&build->text));
     if (!cl->device.has_double && (strstr(log, "fp64") || strstr(log, "'double")))
         (void)pg_blame(build->failure, PG_FAULT_UNFIT,
                        "%s needs double, which %s does not have: use float, or another device",
@@ -118,7 +106,8 @@ static bool choose_entry(struct build *build, char *names)
     const size_t mark = strlen(PG_BRANCH_KERNEL);
     struct pg_buf list = {0};
     size_t count = 0;
-    for (char *name; (name = strsep(&names, ";"));) {
+    for (const char *name; (name = strsep(&names, ";"));) {
+        name = pg_opencl_users_name(name);
         uint64_t branch = 0;
         if (strncmp(name, PG_BRANCH_KERNEL, mark) == 0 && pg_text_to_count(name + mark, &branch) &&
             branch < build->scan.branches) {
@@ -168,7 +157,7 @@ static bool open_kernel(struct build *build, const char *name, cl_kernel *kernel
 {
     const struct pg_driver *cl = build->cl;
     cl_int status = CL_SUCCESS;
-    *kernel = cl->CreateKernel(build->built, name, &status);
+    *kernel = pg_opencl_kernel(cl, build->built, name, &status);
     if (status == CL_SUCCESS)
         status = cl->GetKernelWorkGroupInfo(*kernel, cl->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                                             3 * sizeof(size_t), required, NULL);
@@ -186,13 +175,9 @@ static bool read_usage(struct build *build, const size_t required[3])
                         "supported: fold two dimensions into one",
                         signature->entry);
 
-    /* Some drivers give 1, 1, 1 for a kernel that requires nothing. */
-    bool requires = required[0] * required[1] > 1;
-    for (size_t i = 0; required[0] && i < build->scan.tokens.count; i++)
-    requires = requires || (usage.groups && pg_scan_is(&build->scan, i, "reqd_work_group_size"));
-    for (size_t i = 0; requires && i < 2; i++)
-        signature->required_local[i] = (uint32_t)required[i];
-    signature->sees_groups = usage.groups || requires;
+    signature->required_local[0] = (uint32_t)required[0];
+    signature->required_local[1] = (uint32_t)required[1];
+    signature->sees_groups = usage.groups || required[0] != 0;
     signature->sees_second_dimension = usage.second_dimension;
     return true;
 }
@@ -215,7 +200,6 @@ static bool read_entry(struct build *build)
         return pg_blame(build->failure, PG_FAULT_UNFIT,
                         "the kernel declares %llu bytes of local memory, and %s has %llu",
                         (unsigned long long)used, cl->device.name, (unsigned long long)available);
-    pg_scan_keep_branches(&build->scan, build->taken);
     return read && read_usage(build, required);
 }
 
@@ -261,7 +245,7 @@ static bool entry_has_offsets(const struct build *build)
     for (size_t i = 0; i < build->signature->count; i++)
         expected += pg_param_is_buffer(&build->signature->params[i]);
     cl_uint count = 0;
-    cl_kernel kernel = cl->CreateKernel(build->built, build->signature->entry, NULL);
+    cl_kernel kernel = pg_opencl_kernel(cl, build->built, build->signature->entry, NULL);
     if (!kernel)
         return false;
     cl->GetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
@@ -292,6 +276,7 @@ static bool compile_wrapped(struct build *build)
 static bool compile_rewritten(struct build *build)
 {
     struct pg_buf *text = begin(build, pg_rewrite_prelude());
+    pg_scan_keep_branches(&build->scan, build->taken);
     return (pg_rewrite_in_place(&build->scan, build->signature, text) &&
             compile(build) == CL_SUCCESS && entry_has_offsets(build)) ||
            compile_wrapped(build);

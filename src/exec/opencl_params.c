@@ -66,6 +66,8 @@ static bool read_param(const struct pg_driver *cl, cl_kernel kernel, cl_uint ind
                         "cannot read argument %u of the kernel: give it a name of fewer than %d "
                         "ASCII letters, digits and underscores",
                         index + 1, PG_IDENTIFIER_MAX);
+    const char *name = pg_opencl_users_name(param->name);
+    memmove(param->name, name, strlen(name) + 1);
     classify(space, qualifiers, param, declared);
 
     /* Images and pipes lie in global memory without being pointers. */

@@ -8,31 +8,33 @@ static const unsigned LANES[] = {1, 2, 3, 4, 8, 16};
 enum { ELEMENT_COUNT = PG_TYPE_COUNT * PG_COUNT(LANES) };
 
 /* The job's size travels as a launch offset because that alone reaches helper functions without
- * a recompilation. peergrid_size() undoes pg_rewrite_range_code(). */
+ * a recompilation. peergrid_size() undoes pg_rewrite_range_code(). Every name has a prefix, since
+ * the user's -D options apply here too. */
 const char *pg_rewrite_prelude(void)
 {
-    return "#define PEERGRID_FUNCTION static inline __attribute__((always_inline, unused))\n"
-           "PEERGRID_FUNCTION uint peergrid_dim(void) { return 1 + (get_global_offset(2) & 1); }\n"
-           "PEERGRID_FUNCTION size_t peergrid_size(uint d) {\n"
-           "    size_t code = get_global_offset(2) >> 1, width = code & 63, both = code >> 6;\n"
-           "    if (d >= peergrid_dim()) return 1;\n"
-           "    if (peergrid_dim() == 1) return code;\n"
-           "    return d ? both >> width : both & (((size_t)1 << width) - 1);\n"
+    return "#define PEERGRID_INLINE __attribute__((__always_inline__))\n"
+           "PEERGRID_INLINE uint peergrid_dim(void) { return 1 + (get_global_offset(2) & 1); }\n"
+           "PEERGRID_INLINE size_t peergrid_size(uint __d) {\n"
+           "    size_t __code = get_global_offset(2) >> 1;\n"
+           "    size_t __width = __code & 63, __both = __code >> 6;\n"
+           "    if (__d >= peergrid_dim()) return 1;\n"
+           "    if (peergrid_dim() == 1) return __code;\n"
+           "    return __d ? __both >> __width : __both & (((size_t)1 << __width) - 1);\n"
            "}\n"
-           "PEERGRID_FUNCTION size_t peergrid_id(uint d) {\n"
-           "    return d == 0 ? get_global_id(0) : d == 1 ? get_global_id(1) : 0;\n"
+           "PEERGRID_INLINE size_t peergrid_id(uint __d) {\n"
+           "    return __d == 0 ? get_global_id(0) : __d == 1 ? get_global_id(1) : 0;\n"
            "}\n"
-           "PEERGRID_FUNCTION size_t peergrid_group(uint d) {\n"
-           "    if (d == 0) return get_group_id(0) + get_global_offset(0) / get_local_size(0);\n"
-           "    if (d == 1) return get_group_id(1) + get_global_offset(1) / get_local_size(1);\n"
+           "PEERGRID_INLINE size_t peergrid_group(uint __d) {\n"
+           "    if (__d == 0) return get_group_id(0) + get_global_offset(0) / get_local_size(0);\n"
+           "    if (__d == 1) return get_group_id(1) + get_global_offset(1) / get_local_size(1);\n"
            "    return 0;\n"
            "}\n"
-           "PEERGRID_FUNCTION size_t peergrid_groups(uint d) {\n"
-           "    if (d > 1) return 1;\n"
-           "    return peergrid_size(d) / (d ? get_local_size(1) : get_local_size(0));\n"
+           "PEERGRID_INLINE size_t peergrid_groups(uint __d) {\n"
+           "    if (__d > 1) return 1;\n"
+           "    return peergrid_size(__d) / (__d ? get_local_size(1) : get_local_size(0));\n"
            "}\n"
-           "PEERGRID_FUNCTION size_t peergrid_offset(uint d) { return 0; }\n"
-           "PEERGRID_FUNCTION size_t peergrid_linear(void) {\n"
+           "PEERGRID_INLINE size_t peergrid_offset(uint __d) { return 0; }\n"
+           "PEERGRID_INLINE size_t peergrid_linear(void) {\n"
            "    return get_global_id(1) * peergrid_size(0) + get_global_id(0);\n"
            "}\n"
            "#define get_work_dim peergrid_dim\n"
@@ -62,11 +64,6 @@ bool pg_rewrite_range_code(const uint64_t size[2], uint64_t *code)
         return false;
     *code = ((size[1] << width | size[0]) << WIDTH_BITS | width) << 1 | 1;
     return true;
-}
-
-bool pg_param_is_buffer(const struct pg_param *param)
-{
-    return param->kind == PG_PARAM_READS || param->kind == PG_PARAM_WRITES;
 }
 
 /* They go first so that the rest of the list may be anything, a macro included. */

@@ -7,8 +7,8 @@
 #ifndef PG_EXEC_REWRITE_H
 #define PG_EXEC_REWRITE_H
 
+#include "exec/backend.h"
 #include "exec/scan.h"
-#include "job/signature.h"
 
 #define PG_WRAPPER_KERNEL "peergrid_entry"
 #define PG_TYPE_KERNEL "peergrid_type_"
@@ -18,8 +18,6 @@ const char *pg_rewrite_prelude(void);
 
 /* The size of a whole job in one number. `size[1]` is 0 for one dimension. False if too large. */
 bool pg_rewrite_range_code(const uint64_t size[2], uint64_t *code);
-
-bool pg_param_is_buffer(const struct pg_param *param);
 
 /* Append the source with the entry changed where it stands. False if a macro hides its name or
  * its opening brace; `out` is then of no use. */

@@ -93,7 +93,8 @@ bool pg_runner_open(struct pg_runner *runner, size_t arg, const struct pg_window
 
 static bool attach(struct pg_runner *runner, size_t arg)
 {
-    const struct pg_slot *slot = &runner->slots[arg];
+    struct pg_slot *slot = &runner->slots[arg];
+    slot->is_attached = true;
     /* No driver takes an empty buffer, so an empty table shows the first of its poison. */
     const struct pg_arg *bound = &runner->work->launch.args[arg];
     const struct pg_view view = {slot->window.data,
@@ -113,7 +114,7 @@ static bool evict_tables(struct pg_runner *runner)
             (arg->role == PG_ROLE_WHOLE && pg_id_equal(&slot->blob, &arg->blob) &&
              slot->window.plan.size == pg_arg_size(arg)))
             continue;
-        slot->is_resident = false;
+        slot->is_resident = slot->is_attached = false;
         if (!runner->backend->detach(runner->driver, i, &runner->failure) ||
             !runner->backend->finish(runner->driver, &runner->failure))
             return false;
@@ -121,7 +122,7 @@ static bool evict_tables(struct pg_runner *runner)
     return true;
 }
 
-static bool attach_table(struct pg_runner *runner, size_t index)
+static bool open_table(struct pg_runner *runner, size_t index)
 {
     const struct pg_arg *arg = &runner->work->launch.args[index];
     struct pg_slot *slot = &runner->slots[index];
@@ -133,8 +134,7 @@ static bool attach_table(struct pg_runner *runner, size_t index)
                                         .spare_page = {true, true}};
     slot->is_resident = true;
     slot->blob = arg->blob;
-    return file_holds(runner, plan.fd, plan.size) && pg_runner_open(runner, index, &plan, 0) &&
-           attach(runner, index);
+    return file_holds(runner, plan.fd, plan.size) && pg_runner_open(runner, index, &plan, 0);
 }
 
 static bool pass_fixed_arg(struct pg_runner *runner, size_t index)
@@ -149,7 +149,7 @@ static bool pass_fixed_arg(struct pg_runner *runner, size_t index)
                                     arg->role == PG_ROLE_VALUE ? arg->value : NULL,
                                     pg_arg_size(arg), &runner->failure);
     case PG_ROLE_WHOLE:
-        return attach_table(runner, index);
+        return open_table(runner, index);
     case PG_ROLE_REDUCE:
         return pg_runner_open(runner, index, &reduction, 0);
     default:
@@ -182,29 +182,28 @@ void pg_runner_end(struct pg_runner *runner)
             pg_window_close(&runner->slots[i].window);
 }
 
-static bool changes_with_rows(const struct pg_arg *arg)
-{
-    return pg_role_has_rows(arg->role) || arg->role == PG_ROLE_REDUCE;
-}
-
-static bool detach_all(struct pg_runner *runner)
+static bool detach(struct pg_runner *runner, bool rows_too)
 {
     const struct pg_launch *launch = &runner->work->launch;
-    for (size_t i = 0; i < launch->count; i++)
-        if (changes_with_rows(&launch->args[i]) &&
-            !runner->backend->detach(runner->driver, i, &runner->failure))
+    for (size_t i = 0; i < launch->count; i++) {
+        const enum pg_role role = launch->args[i].role;
+        if (role != PG_ROLE_REDUCE && !(rows_too && pg_role_has_rows(role)))
+            continue;
+        runner->slots[i].is_attached = false;
+        if (!runner->backend->detach(runner->driver, i, &runner->failure))
             return false;
+    }
     return true;
 }
 
 /* The last slice detaches before it waits, which saves a round trip to the device. */
-static bool run_slices(struct pg_runner *runner, uint64_t first, uint64_t end)
+static bool run_slices(struct pg_runner *runner, uint64_t first, uint64_t end, bool more_follow)
 {
     const struct pg_backend *backend = runner->backend;
     while (first < end) {
         runner->aborted = !runner->carry_on(runner);
         if (runner->aborted)
-            return detach_all(runner) && backend->finish(runner->driver, &runner->failure);
+            return detach(runner, true) && backend->finish(runner->driver, &runner->failure);
         const struct pg_slice slice =
             pg_slice_plan(&runner->work->launch, &runner->device, &runner->limits, first, end,
                           runner->slice_items);
@@ -213,7 +212,7 @@ static bool run_slices(struct pg_runner *runner, uint64_t first, uint64_t end)
             if (!backend->launch(runner->driver, &slice.ranges[i], &runner->failure))
                 return false;
         first += slice.rows;
-        if ((first == end && !detach_all(runner)) ||
+        if ((first == end && !detach(runner, !more_follow)) ||
             !backend->finish(runner->driver, &runner->failure))
             return false;
         runner->slice_items =
@@ -222,16 +221,17 @@ static bool run_slices(struct pg_runner *runner, uint64_t first, uint64_t end)
     return true;
 }
 
-bool pg_runner_run(struct pg_runner *runner, uint64_t first, uint64_t end)
+bool pg_runner_run(struct pg_runner *runner, uint64_t first, uint64_t end, bool more_follow)
 {
     const struct pg_launch *launch = &runner->work->launch;
     for (size_t i = 0; i < launch->count; i++)
-        if (changes_with_rows(&launch->args[i]) && !attach(runner, i))
+        if (pg_param_is_buffer(&runner->signature.params[i]) && !runner->slots[i].is_attached &&
+            !attach(runner, i))
             return false;
-    if (!run_slices(runner, first, end))
+    if (!run_slices(runner, first, end, more_follow))
         return false;
     for (size_t i = 0; i < launch->count; i++)
-        if (pg_role_is_written(launch->args[i].role) &&
+        if (pg_role_is_written(launch->args[i].role) && !runner->slots[i].is_attached &&
             !pg_window_margin_is_intact(&runner->slots[i].window))
             return pg_remedy(runner, i, PG_STRAY_WRITE, 0, &runner->failure);
     return true;

@@ -34,8 +34,9 @@ struct pg_runner {
     uint64_t slice_items; /* work-items that fill one launch's time; 0 before a job's first */
     struct pg_slot {
         struct pg_window window;
-        int64_t first;     /* the element at window.data */
-        bool is_resident;  /* a whole table that stays attached between tasks */
+        int64_t first; /* the element at window.data */
+        bool is_attached;
+        bool is_resident;  /* a whole table, which stays attached between tasks */
         struct pg_id blob; /* which one */
     } slots[PG_ARGS_MAX];
     struct pg_failure failure;
@@ -57,9 +58,10 @@ void pg_runner_end(struct pg_runner *runner);
 bool pg_runner_open(struct pg_runner *runner, size_t arg, const struct pg_window_plan *plan,
                     int64_t first);
 
-/* Attach the windows of rows and reductions, run these rows in launches of about 50 ms, take the
- * windows back, and see that nothing was written round them. */
-bool pg_runner_run(struct pg_runner *runner, uint64_t first, uint64_t end);
+/* Run these rows on the open windows, in launches of about 50 ms. Then take back the reductions'
+ * windows, and unless `more_follow` those of rows too, and see that nothing was written round them.
+ */
+bool pg_runner_run(struct pg_runner *runner, uint64_t first, uint64_t end, bool more_follow);
 
 /* Always false. Says that the worker could not `what`, and errno's reason. */
 bool pg_runner_fail_errno(struct pg_runner *runner, const char *what);

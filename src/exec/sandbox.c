@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "exec/window.h"
 #include "exec/worker.h"
+#include "table/file.h"
 
 /* What a driver may need beyond max_memory: to compile, and for its own use afterwards. */
 static const uint64_t COMPILER_MEMORY = UINT64_C(4) << 30, DRIVER_MEMORY = 256 << 20;
@@ -63,6 +64,17 @@ static void limit_memory(const struct pg_sandbox *sandbox, uint64_t extra)
                                                  data_size(sandbox->statm)));
 }
 
+/* If the machine runs out of memory all the same, the worker goes before anything of the owner's.
+ */
+static void volunteer_for_oom_killer(void)
+{
+    const int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        pg_file_write(fd, "1000", 4);
+        close(fd);
+    }
+}
+
 static bool drop_privileges(void)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
@@ -82,6 +94,7 @@ bool pg_sandbox_enter(struct pg_sandbox *sandbox, struct pg_error *error)
     if (sandbox->required && !pg_worker_can_sandbox(error))
         return false;
     sandbox->statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    volunteer_for_oom_killer();
     lower_limit(RLIMIT_CORE, 0);
     lower_limit(RLIMIT_NOFILE, OPEN_FILES_MAX);
     if (sandbox->max_memory) /* a task's output is a file too */

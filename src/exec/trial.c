@@ -153,7 +153,7 @@ bool pg_bench_run(struct pg_bench *bench, const struct pg_trial *trial)
     for (size_t i = 0; i < count; i++)
         fill(bench, i, trial);
     runner->amid_poison = trial->poison != PG_POISON_NONE;
-    const bool ran = pg_runner_run(runner, bench->first, bench->end);
+    const bool ran = pg_runner_run(runner, bench->first, bench->end, false);
     runner->amid_poison = false;
     for (size_t i = 0; ran && i < count; i++)
         if (wrote_outside(bench, i))

@@ -215,11 +215,16 @@ static bool can_be_pasted(const struct pg_scan *scan, const char *name)
     return spelt[size];
 }
 
-static void read_pasted_names(struct search *search)
+static void read_every_unit(struct search *search)
 {
     PG_EACH (unit, search->units)
         reach(search, &unit->name);
     read_queue(search);
+}
+
+static void read_pasted_names(struct search *search)
+{
+    read_every_unit(search);
     for (size_t i = 0; i < PG_COUNT(BUILTINS); i++)
         if (can_be_pasted(&search->scan, BUILTINS[i].name))
             note_builtin(search, &BUILTINS[i], -1);
@@ -257,6 +262,8 @@ struct pg_usage pg_usage_of(const char *source, const bool *taken, size_t branch
         add_functions(&search);
 
     reach(&search, &(struct pg_token){.text = entry, .size = strlen(entry)});
+    if (search.queue.count == 0) /* no telling where the entry is */
+        read_every_unit(&search);
     for (size_t i = 0; i < search.scan.tokens.count; i++)
         if (!search.in_unit[i])
             read_token(&search, i);

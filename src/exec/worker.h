@@ -21,11 +21,13 @@ struct pg_worker_config {
     const char *cache_dir; /* exists, and is for one submitter: a kernel can poison it */
     const char *device;    /* as for pg_device_select(), among all of this machine's */
     bool need_sandbox;     /* false: confine as far as this kernel can, and run regardless */
-    uint64_t max_memory;   /* bytes that a kernel may take beyond the driver's own needs */
+    uint64_t max_memory;   /* bytes that a kernel may take beyond the driver's; 0: any */
     pg_time build_limit, launch_limit;
 };
 
-/* The files stay the caller's, and must stay open until the task ends. */
+/* The files stay the caller's, and must stay open until the task ends. A whole table is known by
+ * its argument's `blob`, and is not read again while that stays the same. A hostile worker could
+ * shorten `output`, so seal its size before mapping it. */
 struct pg_worker_task {
     const struct pg_launch *launch;
     const struct pg_task *task;
@@ -52,7 +54,8 @@ struct pg_worker_news {
 
 struct pg_worker;
 
-/* Start a worker and have it build `program`. Both arguments are copied. */
+/* Start a worker and have it build `program`. Both arguments are copied. The worker is killed
+ * when the calling thread ends. */
 struct pg_worker *pg_worker_start(const struct pg_worker_config *config,
                                   const struct pg_program *program, pg_time now,
                                   struct pg_error *error);

@@ -78,6 +78,26 @@ TEST(a_signature_is_as_the_compiler_sees_it)
     pg_worker_stop(worker);
 }
 
+TEST(names_may_be_those_of_built_ins_and_options_may_define_any)
+{
+    const struct pg_worker_config config = rig_config();
+    struct pg_worker *worker = rig_start(
+        &config, "kernel void dot(global int *length, long step) { *length = step + width + d; }",
+        "dot", "-cl-std=CL1.1 -Dwidth=20 -Dd=300");
+    const struct pg_worker_news news = rig_wait(worker);
+    assert_done(news);
+    assert_string_equal(news.signature->entry, "dot");
+    assert_string_equal(news.signature->params[0].name, "length");
+    assert_string_equal(news.signature->params[1].name, "step");
+    struct rig_job job = {.launch.rows = 1};
+    rig_add(&job, PG_ROLE_OUT, PG_INT, 1, 1);
+    rig_add_long(&job, 1);
+    assert_done(rig_run(worker, &job, 0, 1));
+    assert_int_equal(*(int *)job.out[0], 321);
+    rig_free(&job);
+    pg_worker_stop(worker);
+}
+
 TEST(what_is_not_supported_is_refused_by_name)
 {
     expect_refusal("kernel void k(read_only image2d_t picture) {}", "", "images are not");
@@ -187,6 +207,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(devices_are_listed),
         cmocka_unit_test(the_machines_faults_are_told_apart),
         cmocka_unit_test(a_signature_is_as_the_compiler_sees_it),
+        cmocka_unit_test(names_may_be_those_of_built_ins_and_options_may_define_any),
         cmocka_unit_test(what_is_not_supported_is_refused_by_name),
         cmocka_unit_test(an_entry_in_doubt_lists_the_kernels),
         cmocka_unit_test(a_build_log_has_the_users_lines_and_is_capped),

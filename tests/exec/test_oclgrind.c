@@ -35,6 +35,9 @@ TEST(a_build_log_has_the_users_lines)
         rig_start(&config, "#if 1\n#endif\nkernel void k() { oops; }", "", "");
     assert_fault(rig_wait(worker), PG_FAULT_BUILD, "mine.cl:3:");
     pg_worker_stop(worker);
+    worker = rig_start(&config, "\n#line 70 \"included.h\"\n\nint oops(", "", "");
+    assert_fault(rig_wait(worker), PG_FAULT_BUILD, "included.h:71:");
+    pg_worker_stop(worker);
 }
 
 int main(int argc, char **argv)

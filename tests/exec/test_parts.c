@@ -4,6 +4,7 @@
 
 #include "base/rng.h"
 #include "exec/cache.h"
+#include "exec/opencl.h"
 #include "exec/slices.h"
 #include "exec/values.h"
 #include "support/test.h"
@@ -86,6 +87,51 @@ TEST(values_agree_to_rounding_only)
     assert_false(agree(three, (int[]){1, 2, 1000000, 4}, (int[]){1, 2, 1000001, 4}, 16));
 }
 
+static cl_program mock_create(cl_context context, cl_uint count, const char **texts,
+                              const size_t *sizes, cl_int *status)
+{
+    (void)context, (void)count, (void)texts, (void)sizes;
+    *status = CL_SUCCESS;
+    return NULL;
+}
+
+static cl_int mock_build(cl_program program, cl_uint count, const cl_device_id *devices,
+                         const char *options, void (*notify)(cl_program, void *), void *context)
+{
+    (void)program, (void)count, (void)devices, (void)options, (void)notify, (void)context;
+    return CL_BUILD_PROGRAM_FAILURE;
+}
+
+static cl_int mock_log(cl_program program, cl_device_id device, cl_program_build_info what,
+                       size_t room, void *to, size_t *size)
+{
+    static const char log[] = "error: use of type 'double' requires cl_khr_fp64 support";
+    (void)program, (void)device, (void)what, (void)room;
+    if (to)
+        memcpy(to, log, sizeof log);
+    else
+        *size = sizeof log;
+    return CL_SUCCESS;
+}
+
+/* A mock driver, since every device to hand has double. */
+TEST(a_kernel_that_needs_double_is_unfit_for_a_device_without)
+{
+    static struct pg_driver mock = {.CreateProgramWithSource = mock_create,
+                                    .BuildProgram = mock_build,
+                                    .GetProgramBuildInfo = mock_log};
+    static struct pg_compiled compiled;
+    char source[] = "kernel void k(double a) {}", empty[] = "";
+    const struct pg_program program = {PG_OPENCL, empty, source, empty, empty};
+    struct pg_failure failure;
+    assert_false(pg_opencl_compile(&mock, &program, &compiled, &failure));
+    assert_int_equal(failure.fault, PG_FAULT_UNFIT);
+    assert_contains(failure.error.text, "needs double");
+    mock.device.has_double = true;
+    assert_false(pg_opencl_compile(&mock, &program, &compiled, &failure));
+    assert_int_equal(failure.fault, PG_FAULT_BUILD);
+}
+
 static size_t count_files(const char *dir)
 {
     size_t count = 0;
@@ -123,6 +169,7 @@ int main(void)
         cmocka_unit_test(slices_cover_every_row_once_in_legal_groups),
         cmocka_unit_test(launches_tend_to_50_ms),
         cmocka_unit_test(values_agree_to_rounding_only),
+        cmocka_unit_test(a_kernel_that_needs_double_is_unfit_for_a_device_without),
         cmocka_unit_test(the_cache_stays_within_its_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
