@@ -56,7 +56,7 @@ static char declared_delimiter(struct pg_span text)
         !pg_csv_can_delimit(text.start[4]))
         return '\0';
     const char *rest = text.start + 5 + strspn(text.start + 5, "\",; \t");
-    return pg_csv_is_line_end(*rest) ? text.start[4] : '\0';
+    return (char)(pg_csv_is_line_end(*rest) ? text.start[4] : '\0');
 }
 
 static bool skip_lines(struct detector *detector, uint64_t lines, struct pg_error *error)
@@ -97,7 +97,7 @@ static bool skip_preamble(struct detector *detector, struct pg_error *error)
 static bool is_enough(const struct pg_csv_sample *sample)
 {
     const size_t size = pg_span_size(sample->text);
-    const size_t wanted = size >= HUGE_SAMPLE_SIZE ? 1 : size >= WIDE_SAMPLE_SIZE ? 3 : 16;
+    const size_t wanted = size >= HUGE_SAMPLE_SIZE ? 1 : size >= WIDE_SAMPLE_SIZE ? 2 : 16;
     return sample->is_whole || sample->records.count >= wanted;
 }
 
@@ -108,7 +108,7 @@ static bool take_sample(struct detector *detector, struct pg_error *error)
     do {
         if (!load(detector, size, error))
             return false;
-        size = PG_MIN(2 * size, SAMPLE_SIZE_MAX);
+        size = PG_MIN(4 * size, SAMPLE_SIZE_MAX);
         sample->delimiter = '\0';
         if (detector->settings.delimiter)
             pg_csv_sample_split(sample, detector->settings.delimiter);

@@ -163,6 +163,24 @@ static size_t count_possible_titles(const struct pg_csv_sample *sample)
     return count;
 }
 
+/* A title can happen to have as many cells as the table. It then takes a blank line, and a full
+ * header over numbers after that, to tell. Returns that header's index, or 0. */
+static size_t find_header_after_gap(const struct pg_csv_sample *sample)
+{
+    for (size_t i = 1; i < sample->records.count; i++) {
+        const struct pg_csv_record *above = record_at(sample, i - 1), *record = above + 1;
+        if (!starts_with_text(sample, above) ||
+            (i > 1 && pg_csv_sample_tally(sample, above).of[PG_CSV_NUMBER]))
+            break;
+        bool has_numbers = false;
+        if (above->text.end < record->text.start && record->cells == sample->width &&
+            pg_csv_sample_tally(sample, record).of[PG_CSV_TEXT] == sample->width &&
+            count_names(sample, record, i + 1, &has_numbers) > 0)
+            return i;
+    }
+    return 0;
+}
+
 /* The most cells that any record from `body` on uses. */
 static size_t cells_used(const struct pg_csv_sample *sample, size_t body)
 {
@@ -290,6 +308,9 @@ static bool find_start(const struct pg_csv_sample *sample, struct pg_csv_layout 
                        sample->name);
     const size_t titles = count_possible_titles(sample);
     if (sample->settings->header != PG_CSV_HEADER_NO) {
+        const size_t after_gap = find_header_after_gap(sample);
+        if (after_gap > titles)
+            return start_at(sample, after_gap, layout, error);
         if (titles > 0 && titles < sample->records.count &&
             judge(sample, record_at(sample, titles), titles + 1) == IS_HEADER)
             return start_at(sample, titles, layout, error);

@@ -82,20 +82,33 @@ static int compare_sizes(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* Lines of one text cell above wider records have no say, or they could outvote a short table. */
+static size_t count_headings(const struct pg_csv_sample *sample)
+{
+    for (size_t i = 0; i + 2 <= sample->records.count; i++) {
+        const struct pg_csv_record *record = &sample->records.items[i];
+        if (record->cells > 1)
+            return i;
+        if (pg_csv_sample_kind(sample, pg_csv_sample_first_cell(sample, record)) != PG_CSV_TEXT)
+            break;
+    }
+    return 0;
+}
+
 /* Of equally common counts the last record's wins, since titles come first; else the largest. */
 static void find_width(struct pg_csv_sample *sample)
 {
     size_t widths[PG_CSV_SAMPLE_RECORDS];
-    const size_t count = sample->records.count;
+    const size_t first = count_headings(sample), count = sample->records.count - first;
     for (size_t i = 0; i < count; i++)
-        widths[i] = sample->records.items[i].cells;
+        widths[i] = sample->records.items[first + i].cells;
+    const size_t last = count ? widths[count - 1] : 0;
     qsort(widths, count, sizeof widths[0], compare_sizes);
 
     sample->width = sample->agreeing = 0;
     for (size_t i = 0, run = 0; i < count; i++) {
         run = i > 0 && widths[i] == widths[i - 1] ? run + 1 : 1;
-        if (run > sample->agreeing ||
-            (run == sample->agreeing && sample->width != sample->records.items[count - 1].cells)) {
+        if (run > sample->agreeing || (run == sample->agreeing && sample->width != last)) {
             sample->width = widths[i];
             sample->agreeing = run;
         }

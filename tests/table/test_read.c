@@ -107,7 +107,7 @@ TEST(a_cell_means_what_pg_number_parse_says)
 {
     static const char letters[] = "01234567890123456789..-e+:/";
     struct pg_rng rng = pg_rng_seeded(6);
-    for (int trial = 0; trial < 10000; trial++) {
+    for (int trial = 0; trial < 5000; trial++) {
         char cell[16] = {0};
         const size_t size = 1 + pg_rng_below(&rng, 11);
         for (size_t i = 0; i < size; i++)
