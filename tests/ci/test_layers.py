@@ -1,5 +1,6 @@
 """The layer check passes a sound little project, and names each kind of breach in it."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -29,23 +30,39 @@ LIBRARIES = {
 }
 
 
-def check(root, files):
+def add(root, name, text):
+    """Write a source file and, if it is C, compile it into its folder's library."""
     source, built = root / "src", root / "build" / "src"
-    built.mkdir(parents=True)
-    for name, text in files.items():
-        (source / name).parent.mkdir(parents=True, exist_ok=True)
-        (source / name).write_text(text + "\n")
-    for folder, library in LIBRARIES.items():
-        for file in (source / folder).glob("*.c"):
-            compiled = built / f"{file.name}.o"
-            subprocess.run(["cc", "-fPIC", "-I", source, "-c", file, "-o", compiled], check=True)
-            subprocess.run(["ar", "rc", built / f"lib{library}.a", compiled], check=True)
-    command = [sys.executable, CHECK, source, root / "build"]
+    file = source / name
+    for folder in (file.parent, built):
+        folder.mkdir(parents=True, exist_ok=True)
+    file.write_text(text + "\n")
+    if file.suffix == ".c":
+        compiled, library = built / f"{file.name}.o", LIBRARIES[name.rpartition("/")[0]]
+        subprocess.run(["cc", "-fPIC", "-I", source, "-c", file, "-o", compiled], check=True)
+        subprocess.run(["ar", "rcS", built / f"lib{library}.a", compiled], check=True)
+
+
+def check(root):
+    command = [sys.executable, CHECK, root / "src", root / "build"]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def test_a_sound_project_passes(tmp_path):
-    result = check(tmp_path, SOUND)
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    root = tmp_path_factory.mktemp("sound")
+    for name, text in SOUND.items():
+        add(root, name, text)
+    return root
+
+
+@pytest.fixture
+def project(sound, tmp_path):
+    return shutil.copytree(sound, tmp_path / "project")
+
+
+def test_a_sound_project_passes(project):
+    result = check(project)
     assert (result.returncode, result.stderr) == (0, "")
 
 
@@ -67,13 +84,15 @@ def test_a_sound_project_passes(tmp_path):
         ("net/x.c", "_Thread_local int pg_last;", "mutable global pg_last"),
     ],
 )
-def test_a_breach_is_named(tmp_path, name, text, fault):
-    result = check(tmp_path, {**SOUND, name: text})
+def test_a_breach_is_named(project, name, text, fault):
+    add(project, name, text)
+    result = check(project)
     assert result.returncode == 1
     assert fault in result.stderr
 
 
-def test_a_library_that_was_not_built_does_not_pass(tmp_path):
-    result = check(tmp_path, {name: text for name, text in SOUND.items() if "sched" not in name})
+def test_a_library_that_was_not_built_does_not_pass(project):
+    (project / "build" / "src" / "libpg_sched.a").unlink()
+    result = check(project)
     assert result.returncode == 1
     assert "libpg_sched.a has not been built" in result.stderr

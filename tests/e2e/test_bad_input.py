@@ -142,9 +142,18 @@ def test_a_reader_that_goes_away_stops_nothing_else(home):
     assert home.run(*GOOD_JOB).column("y") == ["4"] * 50_000
 
 
-@pytest.mark.parametrize("arguments", [[], ["walk"], ["run", "--rows"], ["peers", "--jason"]])
-def test_a_wrong_command_line_points_to_the_help(lone, arguments):
-    lone.call(*arguments, status=2).says("--help")
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        ("", "--help"),
+        ("walk", "--help"),
+        ("peers --jason", "--help"),
+        ("run", "peergrid run KERNEL"),
+        ("run --rows", "--rows N"),
+    ],
+)
+def test_a_wrong_command_line_shows_the_way(lone, arguments, remedy):
+    lone.call(*arguments.split(), status=2).says(remedy)
 
 
 @pytest.mark.parametrize("command", ["invite", "peers", "leave"])

@@ -5,8 +5,6 @@ import re
 import socket
 from contextlib import ExitStack, suppress
 
-import pytest
-
 from harness import PATIENCE, SAXPY, rows_by_peer
 
 JOIN = ("node", "--listen", "127.0.0.1:0", "--join")
