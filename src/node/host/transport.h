@@ -53,6 +53,30 @@ struct pg_transport *pg_transport_open(uv_loop_t *loop, struct pg_address *addre
 void pg_transport_dial(struct pg_transport *transport, uint64_t link,
                        const struct pg_address *address);
 
+/* Dial from the local address and port of the link `via`, while the other end does the same
+ * towards us, trying again soon after a refusal. Exactly one end is the `initiator`. Ends like a
+ * dial, and goes down at once unless `via` is up and was dialled by this transport. */
+void pg_transport_punch(struct pg_transport *transport, uint64_t link,
+                        const struct pg_address *address, uint64_t via, bool initiator);
+
+/* Dial `relay` and show it `ticket`, for a link to whoever shows the other ticket of the pair.
+ * Exactly one end is the `initiator`. Ends like a dial; `up` gives the relay as `remote`. */
+void pg_transport_dial_relay(struct pg_transport *transport, uint64_t link,
+                             const struct pg_address *relay, const struct pg_id *ticket,
+                             bool initiator);
+
+/* For 15 s, expect a connection with each of these two secret tickets, and join them into a
+ * circuit. No hooks follow. If too many pairs are waiting the oldest is forgotten, and if there are
+ * too many circuits both connections are closed. A circuit ends after a minute of silence. */
+void pg_transport_relay(struct pg_transport *transport, const struct pg_id *a,
+                        const struct pg_id *b);
+
+/* Cap what all circuits carry, both directions counted. There is no cap until this is called.
+ * A cap of 0 ends every circuit and lets no other start. */
+void pg_transport_limit_relay(struct pg_transport *transport, uint64_t bytes_per_second);
+
+size_t pg_transport_circuits(const struct pg_transport *transport);
+
 /* Copies `message` and holds `payload`, which may be NULL. Harmless on a link that has ended.
  * A link whose other end lets too much pile up goes down, as it does for a message over 1 MiB.
  * A payload of no bytes keeps its turn, but arrives as NULL and without `admit`. */
