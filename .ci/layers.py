@@ -84,16 +84,19 @@ def include_faults(source: Path) -> Iterator[str]:
                 yield f"{name} includes {included}, but {target}/ comes after {folder}/"
 
 
-def read_archive(archive: Path) -> list[Object]:
-    command = ["nm", "--format=sysv", "--print-file-name", archive.name]
-    listing = subprocess.check_output(command, cwd=archive.parent, text=True)
-    objects: dict[str, Object] = {}
+def read_objects(build: Path) -> list[Object]:
+    archives = sorted((build / "src").rglob("libpg_*.a"))
+    if not archives:
+        return []
+    listing = subprocess.check_output(["nm", "-A", "--format=sysv", *archives], text=True)
+    objects: dict[tuple[str, str], Object] = {}
     for line in listing.splitlines():
         if "|" not in line:
             continue
         place, _, kind, *_, section = (cell.strip() for cell in line.split("|"))
-        _, name, symbol = place.split(":", 2)
-        found = objects.setdefault(name, Object(archive.stem.removeprefix("lib"), name))
+        archive, name, symbol = place.rsplit(":", 2)
+        library = Path(archive).stem.removeprefix("lib")
+        found = objects.setdefault((library, name), Object(library, name))
         if section == "*UND*":
             found.uses.add(symbol)
         elif kind.isupper():
@@ -133,9 +136,7 @@ def main() -> int:
     parser.add_argument("source", type=Path, help="the src folder")
     parser.add_argument("build", type=Path, help="a finished build without sanitizers")
     arguments = parser.parse_args()
-    archives = sorted((arguments.build / "src").rglob("libpg_*.a"))
-    objects = [each for archive in archives for each in read_archive(archive)]
-    faults = [*include_faults(arguments.source), *purity_faults(objects)]
+    faults = [*include_faults(arguments.source), *purity_faults(read_objects(arguments.build))]
     for fault in faults:
         print(fault, file=sys.stderr)
     return 1 if faults else 0
