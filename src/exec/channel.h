@@ -24,7 +24,7 @@ enum pg_message_kind {
     /* From it. */
     PG_MESSAGE_DEVICES,  /* an array of pg_device */
     PG_MESSAGE_READY,    /* a pg_device, then the encoded signature */
-    PG_MESSAGE_PROGRESS, /* another launch is starting */
+    PG_MESSAGE_PROGRESS, /* another launch is starting, or the compiler is */
     PG_MESSAGE_DONE,
     PG_MESSAGE_FAILED, /* a byte of pg_fault, then the text */
 };

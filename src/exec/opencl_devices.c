@@ -2,11 +2,12 @@
 #include "exec/opencl.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 
-enum { PLATFORMS_MAX = 16, INFO_TEXT_MAX = 1024 };
+enum { PLATFORMS_MAX = 16, INFO_TEXT_MAX = 1024, STACK_SIZE = 64 << 20 };
 
 #define WHAT_TO_INSTALL                                                                            \
     "install your GPU's OpenCL driver, or PoCL to use the CPU (on Debian and Ubuntu: "             \
@@ -22,6 +23,16 @@ static void configure_drivers(const char *scratch_dir)
     setenv("CUDA_CACHE_DISABLE", "1", 1);
     /* Otherwise PoCL compiles and links at each new local size, long after the sandbox closed. */
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 1);
+}
+
+/* A CPU driver keeps the private arrays of a whole work-group on one thread's stack. */
+static void enlarge_stacks(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
 }
 
 static bool load_library(struct pg_driver *cl, struct pg_failure *failure)
@@ -126,6 +137,7 @@ struct pg_driver *pg_opencl_list(const char *scratch_dir, struct pg_device devic
 {
     struct pg_driver *cl = pg_alloc(1, sizeof *cl);
     configure_drivers(scratch_dir);
+    enlarge_stacks();
     if (!load_library(cl, failure) || !find_devices(cl, count, failure)) {
         free(cl);
         return NULL;

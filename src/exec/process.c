@@ -21,6 +21,7 @@
 #define SCRATCH_PREFIX "scratch-"
 
 enum {
+    LAST_WORDS_MAX = 1500,
     PIPE_READS_MAX = 16,       /* empties a pipe, yet ends even if the worker writes on */
     SCRATCH_GRACE_SECONDS = 60 /* a folder this new may be about to be locked */
 };
@@ -210,6 +211,42 @@ bool pg_process_drain(int pipe, struct pg_buf *text, size_t limit)
         fitted = fitted && kept == (size_t)size;
     }
     return fitted;
+}
+
+void pg_process_explain_death(struct pg_process *process, enum pg_stage stage,
+                              struct pg_failure *failure)
+{
+    const int status = pg_process_kill(process);
+    const int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    char how[64];
+    if (number)
+        snprintf(how, sizeof how, "%s", sigdescr_np(number) ? sigdescr_np(number) : "a signal");
+    else
+        snprintf(how, sizeof how, "exit status %d", WEXITSTATUS(status));
+
+    /* SIGKILL comes from outside, most often for want of memory; a compiler aborts on a full disk.
+     */
+    if (stage == PG_STAGE_RUNNING && number != SIGKILL)
+        (void)pg_blame(failure, PG_FAULT_CRASH,
+                       "the kernel crashed (%s): look for an index out of range, or a very large "
+                       "private array",
+                       how);
+    else if (stage == PG_STAGE_COMPILING && number == SIGSEGV)
+        (void)pg_blame(failure, PG_FAULT_BUILD,
+                       "the compiler crashed on the kernel (%s): look for recursion, which OpenCL "
+                       "C does not allow",
+                       how);
+    else
+        (void)pg_blame(failure, PG_FAULT_MACHINE, "the worker ended (%s)", how);
+
+    struct pg_buf words = {0};
+    pg_process_drain(process->err, &words, LAST_WORDS_MAX);
+    while (words.size && words.data[words.size - 1] == '\n')
+        words.size--;
+    if (words.size)
+        pg_error_set(&failure->error, PG_FAILED, "%s\n%s", failure->error.text,
+                     pg_buf_text(&words));
+    pg_buf_free(&words);
 }
 
 void pg_process_free(struct pg_process *process)

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "base/buf.h"
-#include "base/error.h"
+#include "exec/failure.h"
 
 /* The worker's output goes to pipes that never block it, and that are read only between tasks.
  * So a flood fills a pipe, and the rest is lost at no cost to the parent. */
@@ -22,6 +22,12 @@ bool pg_process_start(struct pg_process *process, const char *executable, const 
 
 /* Kill the group, and return the worker's status as waitpid() gives it. -1 if done before. */
 int pg_process_kill(struct pg_process *process);
+
+enum pg_stage { PG_STAGE_OTHER, PG_STAGE_COMPILING, PG_STAGE_RUNNING };
+
+/* For a worker that closed its channel without a word: kill it, and say how it ended. */
+void pg_process_explain_death(struct pg_process *process, enum pg_stage stage,
+                              struct pg_failure *failure);
 
 /* Empty one of its pipes into `text`, up to a size of `limit`. False if some did not fit. */
 bool pg_process_drain(int pipe, struct pg_buf *text, size_t limit);

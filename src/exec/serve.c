@@ -150,6 +150,7 @@ static bool build(struct server *server)
         pg_cache_load(server->cache_dir, &key, &compiled) &&
         backend->load(runner->driver, program, &compiled, &runner->limits, &runner->failure);
     if (!loaded) {
+        pg_channel_reply(PG_MESSAGE_PROGRESS, NOTHING, NOTHING);
         loaded =
             backend->compile(runner->driver, program, &compiled, &runner->failure) &&
             backend->load(runner->driver, program, &compiled, &runner->limits, &runner->failure);

@@ -3,8 +3,9 @@
 #include "base/alloc.h"
 
 enum {
-    GROUP_ITEMS = 256,    /* the most that is chosen for a kernel that leaves it open */
+    GPU_GROUP_MOST = 256,
     GPU_GROUP_LEAST = 64, /* fewer leave lanes idle */
+    CPU_GROUP_MOST = 64,  /* the private arrays of a whole group lie on one thread's stack */
     GROUPS_PER_UNIT = 8,  /* so that units which finish early find more to do */
     GROWTH_MAX = 16,      /* from one launch to the next: cheap rows may come before dear ones */
     ITEMS_MAX = 1 << 30,  /* drivers count work-groups in 32 bits */
@@ -26,8 +27,9 @@ static void choose_local(const struct pg_device *device, const struct pg_limits 
 {
     const uint64_t groups = PG_MAX(device->compute_units, 1) * (uint64_t)GROUPS_PER_UNIT;
     const uint64_t least = device->is_gpu ? GPU_GROUP_LEAST : 1;
+    const uint64_t most = device->is_gpu ? GPU_GROUP_MOST : CPU_GROUP_MOST;
     uint64_t items = PG_MAX(rows * columns / groups, least);
-    items = PG_MIN(items, PG_MIN(limits->group_items, (uint64_t)GROUP_ITEMS));
+    items = PG_MIN(items, PG_MIN(limits->group_items, most));
 
     local[!along] = largest_divisor(columns, PG_MIN(items, limits->group_side[!along]));
     const uint64_t room = PG_MIN(items / local[!along], PG_MIN(rows, limits->group_side[along]));
@@ -44,7 +46,7 @@ struct pg_slice pg_slice_plan(const struct pg_launch *launch, const struct pg_de
     const uint64_t columns = PG_MAX(launch->columns, 1);
     struct pg_range range = {.local = {PG_MAX(launch->local[0], 1), PG_MAX(launch->local[1], 1)}};
     const uint64_t group = launch->local[0] ? range.local[0] * range.local[1]
-                           : device->is_gpu ? GROUP_ITEMS
+                           : device->is_gpu ? GPU_GROUP_MOST
                                             : 1;
     items = PG_MAX(items, PG_MAX(device->compute_units, 1) * group);
     uint64_t rows = PG_MIN(PG_MAX(items / columns, range.local[along]), end - first);

@@ -145,7 +145,7 @@ static const struct pg_token *resolve(const struct search *search, size_t index)
 {
     const struct pg_token *token = &search->scan.tokens.items[index];
     const size_t count = search->units.count, found = find_unit(search, count, token);
-    if (found == count)
+    if (found >= count || !search->units.items)
         return token;
     const struct unit *unit = &search->units.items[found];
     const bool alone = found + 1 == count || compare_units(unit, unit + 1) != 0;

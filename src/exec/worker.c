@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -20,7 +19,6 @@
 
 enum {
     MESSAGES_PER_POLL = 64, /* a worker that floods its parent must not hold up the loop */
-    LAST_WORDS_MAX = 1500,
 };
 
 static const pg_time ABORT_LIMIT = PG_SECOND;
@@ -31,7 +29,7 @@ struct pg_worker {
     struct pg_process process;
     enum state state; /* FAILING until the failure has been told */
     pg_time build_limit, launch_limit, deadline;
-    bool checking, aborting;
+    bool compiling, checking, aborting;
     struct pg_device devices[PG_DEVICES_MAX]; /* the first is the one in use, unless listing */
     size_t device_count;
     struct pg_signature signature;
@@ -241,8 +239,9 @@ static bool take_message(struct pg_worker *worker, pg_time now)
     struct pg_bytes body = worker->message.body;
     if (kind == PG_MESSAGE_FAILED)
         return take_failure(worker, body);
-    if (worker->state == RUNNING && kind == PG_MESSAGE_PROGRESS) {
-        if (!worker->aborting)
+    if (kind == PG_MESSAGE_PROGRESS && (worker->state == BUILDING || worker->state == RUNNING)) {
+        worker->compiling = worker->state == BUILDING;
+        if (worker->state == RUNNING && !worker->aborting)
             worker->deadline = after(now, worker->launch_limit);
         return true;
     }
@@ -266,26 +265,11 @@ static bool take_message(struct pg_worker *worker, pg_time now)
 
 static void note_death(struct pg_worker *worker)
 {
-    const int status = pg_process_kill(&worker->process);
-    const int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    struct pg_buf words = {0};
-    pg_process_drain(worker->process.err, &words, LAST_WORDS_MAX);
-    while (words.size && words.data[words.size - 1] == '\n')
-        words.size--;
-    char how[64];
-    if (number)
-        snprintf(how, sizeof how, "%s", sigdescr_np(number) ? sigdescr_np(number) : "a signal");
-    else
-        snprintf(how, sizeof how, "exit status %d", WEXITSTATUS(status));
-
-    /* SIGKILL comes from outside, most often for want of memory. */
-    const bool is_kernels = worker->state == RUNNING && number != SIGKILL;
-    (void)pg_blame(&worker->failure, is_kernels ? PG_FAULT_CRASH : PG_FAULT_MACHINE,
-                   "%s (%s)%s%s%s", is_kernels ? "the kernel crashed" : "the worker ended", how,
-                   is_kernels ? ": look for an index out of range, or a very large private array"
-                              : "",
-                   words.size ? "\n" : "", pg_buf_text(&words));
-    pg_buf_free(&words);
+    const enum pg_stage stage = worker->state == RUNNING ? PG_STAGE_RUNNING
+                                : worker->state == BUILDING && worker->compiling
+                                    ? PG_STAGE_COMPILING
+                                    : PG_STAGE_OTHER;
+    pg_process_explain_death(&worker->process, stage, &worker->failure);
     give_up(worker);
 }
 

@@ -87,7 +87,7 @@ static void split_at_random(struct pg_worker *worker, struct rig_job *job, uint6
         const struct pg_arg *arg = &job->launch.args[i];
         const size_t size =
             pg_arg_size(arg) * (arg->role == PG_ROLE_REDUCE ? job->pieces_run : rows);
-        if (job->out[i] && memcmp(job->out[i], split.out[i], size) != 0)
+        if (job->out[i] && (!split.out[i] || memcmp(job->out[i], split.out[i], size) != 0))
             fail_msg("argument %zu differs with seed %d", i, (int)seed);
         free(split.out[i]);
     }

@@ -112,6 +112,20 @@ TEST(what_is_not_supported_is_refused_by_name)
                    "", "spell out `k(...) {`");
 }
 
+TEST(a_compiler_that_crashes_on_a_kernel_is_the_kernels_fault)
+{
+    const struct pg_worker_config config = rig_config();
+    struct pg_worker *worker =
+        rig_start(&config,
+                  "int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }\n"
+                  "kernel void k(global int *y) { *y = f(*y); }",
+                  "", "");
+    const struct pg_worker_news news = rig_wait(worker);
+    if (news.kind != PG_WORKER_READY) /* PoCL 3.1 crashes; others refuse it, or cope */
+        assert_fault(news, PG_FAULT_BUILD, "ecursi");
+    pg_worker_stop(worker);
+}
+
 TEST(an_entry_in_doubt_lists_the_kernels)
 {
     const char *two = "#if 1\nkernel void one() {}\n#endif\nkernel void two() {}";
@@ -209,6 +223,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_signature_is_as_the_compiler_sees_it),
         cmocka_unit_test(names_may_be_those_of_built_ins_and_options_may_define_any),
         cmocka_unit_test(what_is_not_supported_is_refused_by_name),
+        cmocka_unit_test(a_compiler_that_crashes_on_a_kernel_is_the_kernels_fault),
         cmocka_unit_test(an_entry_in_doubt_lists_the_kernels),
         cmocka_unit_test(a_build_log_has_the_users_lines_and_is_capped),
         cmocka_unit_test(the_cache_survives_races_and_damage_and_is_never_stale),

@@ -42,8 +42,7 @@ TEST(groups_are_not_seen_where_the_entry_cannot_reach)
 {
     static const char *const sources[] = {
         "kernel void k() { /* barrier(0) */ printf(\"local\"); // get_local_id\n int locals; }",
-        "kernel void t(local int *a); kernel void t(local int *a) { barrier(0); } kernel void k() "
-        "{}",
+        "void t(local int *a); void t(local int *a) { barrier(0); } kernel void k() {}",
         "#define SYNC barrier(0)\nkernel void k() { get_global_id(0); }",
         "#define V(t) t##4\nkernel void k() { V(float) v; }",
         "kernel __attribute__((work_group_size_hint(8, 1, 1))) void k() {}",

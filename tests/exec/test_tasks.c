@@ -64,6 +64,23 @@ TEST(ids_pass_32_bits)
     pg_worker_stop(worker);
 }
 
+/* PoCL gives each work-item of a group its own copy, and large tasks get large groups. */
+TEST(a_large_private_array_fits_whatever_the_group)
+{
+    struct pg_worker *worker =
+        rig_build("kernel void k(global int *y) {\n"
+                  "    int a[100000], i = get_global_id(0);\n"
+                  "    for (int j = 0; j < 100; j++) a[j * 1000] = i + j;\n"
+                  "    for (int j = 0; j < 100; j++) y[i] += a[(i + j) % 100 * 1000];\n}",
+                  "", NULL);
+    struct rig_job job = {.launch.rows = 50000};
+    rig_add(&job, PG_ROLE_OUT, PG_INT, 1, 1);
+    assert_done(rig_run(worker, &job, 0, 50000));
+    assert_int_equal(((int *)job.out[0])[49999], 100 * 49999 + 4950);
+    rig_free(&job);
+    pg_worker_stop(worker);
+}
+
 TEST(printf_is_kept_for_its_task_and_capped)
 {
     struct pg_worker *worker = rig_build(KERNEL, "", NULL);
@@ -183,6 +200,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_split_gives_the_same_bytes),
         cmocka_unit_test(ids_pass_32_bits),
+        cmocka_unit_test(a_large_private_array_fits_whatever_the_group),
         cmocka_unit_test(printf_is_kept_for_its_task_and_capped),
         cmocka_unit_test(a_long_task_reports_progress_and_can_be_aborted),
         cmocka_unit_test(an_endless_loop_is_stuck),
