@@ -217,6 +217,8 @@ TEST(the_cache_survives_races_and_damage_and_is_never_stale)
 int main(int argc, char **argv)
 {
     rig_become_worker_if_asked(argc, argv);
+    /* For the workers: the sanitizer would turn a compiler's crash into an ordinary exit. */
+    setenv("ASAN_OPTIONS", "handle_segv=0", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(devices_are_listed),
         cmocka_unit_test(the_machines_faults_are_told_apart),
