@@ -1,6 +1,7 @@
 pg_library(net
   SOURCES
     address.c
+    beacon.c
     channel.c
     frame_reader.c
     frame_writer.c
@@ -10,5 +11,6 @@ pg_library(net
     message.c
     message.proto
     noise.c
+    ticket.c
     wire.c
   USES pg_base)

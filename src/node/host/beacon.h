@@ -26,7 +26,7 @@ struct pg_beacon_hooks {
 
 /* Announce the node `id` that listens on `listen`: three times in the first second, then about once
  * a minute, on the interfaces that are up at the time. The arguments are copied. NULL, which is no
- * error, if `listen` is loopback or multicast is unavailable. */
+ * error, if `listen` is on no LAN, as loopback is not, or multicast is unavailable. */
 struct pg_beacon *pg_beacon_open(uv_loop_t *loop, const struct pg_address *listen,
                                  const struct pg_id *id, const struct pg_swarm *swarm,
                                  const struct pg_beacon_hooks *hooks);

@@ -1,9 +1,9 @@
 #include "node/host/interfaces.h"
 
 #include <ifaddrs.h>
-#include <net/if.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -42,6 +42,14 @@ bool pg_address_from_socket(const struct sockaddr *from, struct pg_address *addr
     memcpy(address->ip, &in6.sin6_addr, sizeof address->ip);
     address->port = ntohs(in6.sin6_port);
     return true;
+}
+
+bool pg_address_of_socket(int fd, struct pg_address *address)
+{
+    struct sockaddr_storage local = {0};
+    socklen_t size = sizeof local;
+    return getsockname(fd, (struct sockaddr *)&local, &size) == 0 &&
+           pg_address_from_socket((struct sockaddr *)&local, address);
 }
 
 /* Cut `text` into its host, which is returned, and its port, if it has one. */
@@ -169,6 +177,32 @@ size_t pg_interfaces_choose(const struct pg_interface *interfaces, size_t count,
     return chosen;
 }
 
+struct interfaces {
+    struct pg_interface *items;
+    size_t count, capacity;
+};
+
+static struct interfaces list_interfaces(uint16_t port)
+{
+    struct interfaces interfaces = {0};
+    struct ifaddrs *all = NULL;
+    if (getifaddrs(&all) != 0)
+        return interfaces; /* forbidden in some sandboxes */
+    for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
+        struct pg_interface interface = {0};
+        if (!(entry->ifa_flags & IFF_UP) || !(entry->ifa_flags & IFF_RUNNING) || !entry->ifa_addr ||
+            !pg_address_from_socket(entry->ifa_addr, &interface.address))
+            continue;
+        snprintf(interface.name, sizeof interface.name, "%s", entry->ifa_name);
+        interface.address.port = port;
+        if ((entry->ifa_flags & (IFF_MULTICAST | IFF_LOOPBACK | IFF_POINTOPOINT)) == IFF_MULTICAST)
+            interface.index = if_nametoindex(entry->ifa_name);
+        PG_PUSH(interfaces, interface);
+    }
+    freeifaddrs(all);
+    return interfaces;
+}
+
 size_t pg_interfaces_advertised(const struct pg_address *listen,
                                 struct pg_address addresses[PG_ADDRESSES_MAX])
 {
@@ -176,23 +210,37 @@ size_t pg_interfaces_advertised(const struct pg_address *listen,
         addresses[0] = *listen;
         return 1;
     }
-    PG_VEC(struct pg_interface) interfaces = {0};
-    struct ifaddrs *all = NULL;
-    if (getifaddrs(&all) != 0)
-        all = NULL; /* forbidden in some sandboxes; loopback remains */
-    for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
-        struct pg_interface interface = {.name = entry->ifa_name};
-        if ((entry->ifa_flags & IFF_UP) && (entry->ifa_flags & IFF_RUNNING) && entry->ifa_addr &&
-            pg_address_from_socket(entry->ifa_addr, &interface.address))
-            PG_PUSH(interfaces, interface);
-    }
-    PG_PUSH(interfaces, (struct pg_interface){"lo", {.ip = {[10] = 0xff, 0xff, 127, 0, 0, 1}}});
-    PG_EACH (interface, interfaces)
-        interface->address.port = listen->port;
-
+    const struct pg_address loopback = {{[10] = 0xff, 0xff, 127, 0, 0, 1}, listen->port};
+    struct interfaces interfaces = list_interfaces(listen->port);
+    PG_PUSH(interfaces, (struct pg_interface){.name = "lo", .address = loopback});
     size_t count = pg_interfaces_choose(interfaces.items, interfaces.count, addresses);
     free(interfaces.items);
-    if (all)
-        freeifaddrs(all);
+    return count;
+}
+
+static bool is_covered(const struct pg_interface *lans, size_t count,
+                       const struct pg_interface *interface)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (lans[i].index == interface->index &&
+            pg_address_is_ipv4(&lans[i].address) == pg_address_is_ipv4(&interface->address))
+            return true;
+    }
+    return false;
+}
+
+size_t pg_interfaces_lans(const struct pg_address *listen, struct pg_interface lans[PG_LANS_MAX])
+{
+    struct interfaces interfaces = list_interfaces(listen->port);
+    size_t count = 0;
+    for (enum rank rank = IPV4; rank < LOOPBACK; rank++) {
+        PG_EACH (interface, interfaces) {
+            if (count < PG_LANS_MAX && interface->index != 0 && rank_of(interface) == rank &&
+                (pg_address_is_any(listen) || pg_address_equal(listen, &interface->address)) &&
+                !is_covered(lans, count, interface))
+                lans[count++] = *interface;
+        }
+    }
+    free(interfaces.items);
     return count;
 }

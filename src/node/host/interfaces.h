@@ -2,6 +2,7 @@
 #ifndef PG_NODE_HOST_INTERFACES_H
 #define PG_NODE_HOST_INTERFACES_H
 
+#include <net/if.h>
 #include <sys/socket.h>
 
 #include "net/address.h"
@@ -11,6 +12,9 @@ socklen_t pg_address_to_socket(const struct pg_address *address, struct sockaddr
 
 /* False for other families. */
 bool pg_address_from_socket(const struct sockaddr *from, struct pg_address *address);
+
+/* The local address of a socket. */
+bool pg_address_of_socket(int fd, struct pg_address *address);
 
 /* Read the value of a flag such as --listen: HOST:PORT, HOST, :PORT, [IPV6]:PORT, [IPV6] or IPV6.
  * No host means the unspecified address, and no port PG_DEFAULT_PORT. A name is looked up, which
@@ -24,12 +28,19 @@ size_t pg_interfaces_advertised(const struct pg_address *listen,
 
 /* One address of an interface that is up. */
 struct pg_interface {
-    const char *name;
+    char name[IF_NAMESIZE];
     struct pg_address address;
+    unsigned index; /* the kernel's number for it if it is on a LAN, else 0 */
 };
 
 /* The choice that pg_interfaces_advertised() makes among `interfaces`. */
 size_t pg_interfaces_choose(const struct pg_interface *interfaces, size_t count,
                             struct pg_address addresses[PG_ADDRESSES_MAX]);
+
+enum { PG_LANS_MAX = 16 };
+
+/* The interfaces on which a node that listens on `listen` can multicast and be dialled, with one
+ * address of each family that they have. Returns how many. */
+size_t pg_interfaces_lans(const struct pg_address *listen, struct pg_interface lans[PG_LANS_MAX]);
 
 #endif

@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "node/host/interfaces.h"
 #include "table/file.h"
 
 enum {
     HANDSHAKE_MS = 10000,
     LINGER_MS = 1000,
     UNSENT_MAX = 64 * 1024, /* in the kernel, where a control message cannot overtake it */
+    UNSENT_RELAYED_MAX = 16 * 1024,
 };
 
 /* Ending */
@@ -48,11 +48,16 @@ void pg_link_fail(struct pg_link *link, const char *reason)
     link->reason = pg_strdup(reason);
     uv_close((uv_handle_t *)&link->tcp, on_closed);
     uv_close((uv_handle_t *)&link->timer, on_closed);
+    uv_close((uv_handle_t *)&link->retry, on_closed);
 }
 
 static const char *explain(const struct pg_link *link, int status)
 {
     const bool closed = status == UV_EOF || status == UV_ECONNRESET || status == UV_EPIPE;
+    if (closed && link->kind == PG_LINK_RELAYED)
+        return link->state == PG_LINK_SHAKING_HANDS
+                   ? "the relay closed the connection: it is full, or no longer expects this node"
+                   : "the relay or the other end closed the connection";
     if (closed && link->state != PG_LINK_SHAKING_HANDS)
         return "the other end closed the connection";
     if (closed && pg_handshake_is_promising(&link->channel.handshake))
@@ -72,14 +77,22 @@ static void fail_with(struct pg_link *link, int status)
     pg_link_fail(link, explain(link, status));
 }
 
+static const char *explain_silence(const struct pg_link *link)
+{
+    if (link->kind == PG_LINK_PUNCHED)
+        return "no answer in 10 s: a router on the way does not allow hole punching";
+    if (link->state == PG_LINK_CONNECTING)
+        return "no answer in 10 s: check that the machine is on and that no firewall blocks the "
+               "port";
+    if (link->kind == PG_LINK_RELAYED)
+        return "no answer in 10 s: the other end did not come to the relay";
+    return "no answer in 10 s, though the port is open: that is not a peergrid node, or it is "
+           "stopped";
+}
+
 static void on_deadline(uv_timer_t *timer)
 {
-    struct pg_link *link = timer->data;
-    pg_link_fail(link, link->state == PG_LINK_CONNECTING
-                           ? "no answer in 10 s: check that the machine is on and that no firewall "
-                             "blocks the port"
-                           : "no answer in 10 s, though the port is open: that is not a peergrid "
-                             "node, or it is stopped");
+    pg_link_fail(timer->data, explain_silence(timer->data));
 }
 
 /* Writing. One write of about a frame is under way at a time, and the rest waits in the channel. */
@@ -111,6 +124,10 @@ static void flush(struct pg_link *link)
 {
     if (link->out.size > 0 || link->state == PG_LINK_CONNECTING || link->state == PG_LINK_CLOSING)
         return;
+    if (link->kind == PG_LINK_RELAYED) {
+        pg_buf_add(&link->out, link->ticket.bytes, link->ticket_left);
+        link->ticket_left = 0;
+    }
     struct pg_error error;
     if (!pg_channel_output(&link->channel, &link->out, &error)) {
         pg_link_fail(link, error.text);
@@ -228,11 +245,24 @@ static void deliver(struct pg_link *link, const struct pg_arrival *arrival)
     }
 }
 
+/* What follows a ticket must stay in the socket, for the relay to pass on. */
 static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
     (void)suggested;
     struct pg_link *link = handle->data;
-    *buffer = uv_buf_init((char *)link->owner->read_buffer, PG_LINK_READ_SIZE);
+    *buffer = uv_buf_init((char *)link->owner->read_buffer,
+                          link->ticket_left ? (unsigned)link->ticket_left : PG_LINK_READ_SIZE);
+}
+
+/* An accepted connection starts with a ticket or a handshake message, which look alike. */
+static bool goes_to_relay(struct pg_link *link, struct pg_bytes input)
+{
+    if (link->ticket_left == 0)
+        return false;
+    memcpy(link->ticket.bytes + PG_TICKET_SIZE - link->ticket_left, input.data, input.size);
+    link->ticket_left -= input.size;
+    return link->ticket_left == 0 &&
+           pg_relay_redeem(link->owner->relay, &link->ticket, pg_link_fd(link));
 }
 
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
@@ -243,6 +273,8 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
         return;
     }
     struct pg_bytes input = {(const uint8_t *)buffer->base, (size_t)size};
+    if (size > 0 && goes_to_relay(link, input))
+        pg_link_fail(link, NULL);
     while (link->state <= PG_LINK_UP) { /* any hook may end the link */
         struct pg_arrival arrival;
         struct pg_error error;
@@ -259,40 +291,45 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
 /* Starting */
 
 struct pg_link *pg_link_new(struct pg_link_owner *owner, uint64_t id,
-                            const struct pg_address *remote)
+                            const struct pg_address *remote, bool initiator)
 {
-    const bool dialled = !(id & PG_LINK_ACCEPTED);
     struct pg_link *link = pg_alloc(1, sizeof *link);
     link->owner = owner;
     link->id = id;
     link->remote = *remote;
-    link->owes_down = dialled;
+    link->owes_down = !(id & PG_LINK_ACCEPTED);
 
     uint8_t random[PG_NOISE_KEY_SIZE];
     randombytes_buf(random, sizeof random);
-    pg_channel_start(&link->channel, &owner->credentials, dialled, random);
+    pg_channel_start(&link->channel, &owner->credentials, initiator, random);
     sodium_memzero(random, sizeof random);
 
     uv_tcp_init(owner->loop, &link->tcp); /* makes no socket yet, so it cannot fail */
     uv_timer_init(owner->loop, &link->timer);
-    link->tcp.data = link->timer.data = link;
-    link->open_handles = 2;
+    uv_timer_init(owner->loop, &link->retry);
+    link->tcp.data = link->timer.data = link->retry.data = link;
+    link->open_handles = 3;
     uv_update_time(owner->loop); /* the loop may not have run for a long time */
     uv_timer_start(&link->timer, on_deadline, HANDSHAKE_MS, 0);
     return link;
 }
 
-/* These only lower latency, so a kernel that refuses them is no reason to fail. */
-static void tune(uv_tcp_t *tcp)
+int pg_link_fd(const struct pg_link *link)
 {
-    const int unsent_max = UNSENT_MAX;
     int fd = -1;
-    uv_tcp_nodelay(tcp, 1);
-    if (uv_fileno((uv_handle_t *)tcp, &fd) == 0)
-        setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_max, sizeof unsent_max);
+    uv_fileno((const uv_handle_t *)&link->tcp, &fd);
+    return fd;
 }
 
-static void shake_hands(struct pg_link *link, int status)
+/* These only lower latency, so a kernel that refuses them is no reason to fail. */
+static void tune(struct pg_link *link)
+{
+    const int unsent_max = link->kind == PG_LINK_RELAYED ? UNSENT_RELAYED_MAX : UNSENT_MAX;
+    uv_tcp_nodelay(&link->tcp, 1);
+    setsockopt(pg_link_fd(link), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_max, sizeof unsent_max);
+}
+
+void pg_link_connected(struct pg_link *link, int status)
 {
     if (link->state == PG_LINK_CLOSING)
         return;
@@ -303,22 +340,8 @@ static void shake_hands(struct pg_link *link, int status)
         fail_with(link, status);
         return;
     }
-    tune(&link->tcp);
+    tune(link);
     flush(link);
-}
-
-static void on_connected(uv_connect_t *request, int status)
-{
-    shake_hands(request->handle->data, status);
-}
-
-void pg_link_dial(struct pg_link *link)
-{
-    struct sockaddr_storage to;
-    pg_address_to_socket(&link->remote, &to);
-    int status = uv_tcp_connect(&link->connect, &link->tcp, (struct sockaddr *)&to, on_connected);
-    if (status < 0)
-        fail_with(link, status);
 }
 
 void pg_link_adopt(struct pg_link *link, int fd)
@@ -326,5 +349,6 @@ void pg_link_adopt(struct pg_link *link, int fd)
     int status = uv_tcp_open(&link->tcp, fd);
     if (status < 0)
         close(fd);
-    shake_hands(link, status);
+    link->ticket_left = PG_TICKET_SIZE;
+    pg_link_connected(link, status);
 }

@@ -4,6 +4,7 @@
 #define PG_NODE_HOST_LINK_H
 
 #include "net/channel.h"
+#include "node/host/relay.h"
 #include "node/host/transport.h"
 
 enum { PG_LINK_READ_SIZE = 256 * 1024 };
@@ -15,6 +16,7 @@ struct pg_link_owner {
     uv_loop_t *loop;
     struct pg_credentials credentials;
     struct pg_transport_hooks hooks;
+    struct pg_relay *relay; /* takes the accepted connections that show a ticket */
     void (*gone)(struct pg_link_owner *owner, struct pg_link *link); /* just before it is freed */
     uint8_t read_buffer[PG_LINK_READ_SIZE]; /* a read is used up before the next one starts */
 };
@@ -27,6 +29,8 @@ enum pg_link_state {
     PG_LINK_CLOSING,
 };
 
+enum pg_link_kind { PG_LINK_DIRECT, PG_LINK_PUNCHED, PG_LINK_RELAYED };
+
 /* The transport reads the first three fields. */
 struct pg_link {
     uint64_t id;
@@ -34,13 +38,16 @@ struct pg_link {
     struct pg_channel channel;
 
     struct pg_link_owner *owner;
+    enum pg_link_kind kind;
     struct pg_address remote;
-    bool owes_down; /* the caller knows of the link and has not hung up */
+    struct pg_ticket ticket; /* what a relayed link shows, or an accepted link's first bytes */
+    size_t ticket_left;      /* still to be sent, or to arrive */
+    bool owes_down;          /* the caller knows of the link and has not hung up */
     char *reason;
     struct pg_payload *incoming[PG_STREAMS]; /* NULL where a payload is being thrown away */
 
     uv_tcp_t tcp;
-    uv_timer_t timer;
+    uv_timer_t timer, retry;
     int open_handles;
     uv_connect_t connect;
     uv_write_t write;
@@ -49,12 +56,15 @@ struct pg_link {
     bool shut_down;
 };
 
-/* A link with no connection yet. Follow with one of the next three. It frees itself when it has
+/* A link with no connection yet. Follow with one of the next five. It frees itself when it has
  * ended, always from a later turn of the loop. */
 struct pg_link *pg_link_new(struct pg_link_owner *owner, uint64_t id,
-                            const struct pg_address *remote);
+                            const struct pg_address *remote, bool initiator);
 
+/* As their namesakes in transport.h. `via` may be NULL. */
 void pg_link_dial(struct pg_link *link);
+void pg_link_dial_relay(struct pg_link *link, const struct pg_id *secret);
+void pg_link_punch(struct pg_link *link, const struct pg_link *via);
 
 /* Take over an accepted socket. */
 void pg_link_adopt(struct pg_link *link, int fd);
@@ -65,5 +75,9 @@ void pg_link_fail(struct pg_link *link, const char *reason);
 /* As their namesakes in transport.h. */
 void pg_link_send(struct pg_link *link, struct pg_bytes message, struct pg_payload *payload);
 void pg_link_hang_up(struct pg_link *link);
+
+/* For link_dial.c: the outcome of connecting, as a libuv status, and the socket or -1. */
+void pg_link_connected(struct pg_link *link, int status);
+int pg_link_fd(const struct pg_link *link);
 
 #endif

@@ -15,11 +15,14 @@ enum {
     ACCEPTS_PER_TURN =
         16, /* so that a member's first message is read before a flood pushes it out */
     RETRY_ACCEPT_MS = 100,
+    TICKET_MS = 15000,
+    CIRCUIT_IDLE_MS = 60000,
 };
 
 struct pg_transport {
     struct pg_link_owner owner;     /* first, so that a link's owner leads back here */
     PG_VEC(struct pg_link *) links; /* oldest first */
+    struct pg_circuits *circuits;
     uint64_t accepted;
     bool loopback_only, closed;
 
@@ -51,9 +54,9 @@ static void on_link_gone(struct pg_link_owner *owner, struct pg_link *link)
 }
 
 static struct pg_link *add_link(struct pg_transport *transport, uint64_t id,
-                                const struct pg_address *remote)
+                                const struct pg_address *remote, bool initiator)
 {
-    struct pg_link *link = pg_link_new(&transport->owner, id, remote);
+    struct pg_link *link = pg_link_new(&transport->owner, id, remote, initiator);
     PG_PUSH(transport->links, link);
     return link;
 }
@@ -116,7 +119,8 @@ static bool accept_one(struct pg_transport *transport)
     struct pg_address remote = {0};
     pg_address_from_socket((struct sockaddr *)&from, &remote);
     shed_handshake(transport, HANDSHAKES_MAX);
-    pg_link_adopt(add_link(transport, PG_LINK_ACCEPTED | ++transport->accepted, &remote), fd);
+    pg_link_adopt(add_link(transport, PG_LINK_ACCEPTED | ++transport->accepted, &remote, false),
+                  fd);
     return true;
 }
 
@@ -178,11 +182,8 @@ static int open_listener(struct pg_address *address, struct pg_error *error)
         explain_listen_failure(address, error);
         return -1;
     }
-    struct sockaddr_storage local = {0};
-    socklen_t size = sizeof local;
     struct pg_address bound;
-    if (getsockname(fd, (struct sockaddr *)&local, &size) == 0 &&
-        pg_address_from_socket((struct sockaddr *)&local, &bound))
+    if (pg_address_of_socket(fd, &bound))
         address->port = bound.port;
     return fd;
 }
@@ -223,26 +224,72 @@ struct pg_transport *pg_transport_open(uv_loop_t *loop, struct pg_address *addre
     transport->owner.hooks = *hooks;
     transport->owner.gone = on_link_gone;
     transport->loopback_only = pg_address_is_loopback(address);
-    if (start_listening(transport, address, error))
-        return transport;
-    free_if_finished(transport);
-    return NULL;
+    if (!start_listening(transport, address, error)) {
+        free_if_finished(transport);
+        return NULL;
+    }
+    transport->circuits = pg_circuits_open(loop, CIRCUIT_IDLE_MS);
+    transport->owner.relay = pg_relay_open(loop, transport->circuits, TICKET_MS);
+    return transport;
+}
+
+/* NULL if the dial is already over. */
+static struct pg_link *begin_dial(struct pg_transport *transport, uint64_t id,
+                                  const struct pg_address *address, bool initiator)
+{
+    assert(!(id & PG_LINK_ACCEPTED));
+    if (transport->closed)
+        return NULL;
+    struct pg_link *link = add_link(transport, id, address, initiator);
+    if (transport->loopback_only && !pg_address_is_loopback(address))
+        pg_link_fail(link, "not dialled, because this node is bound to loopback: give --listen "
+                           "an address that other machines can reach");
+    else if (!pg_address_is_dialable(address))
+        pg_link_fail(link, "not dialled, because no node can have that address");
+    return link->state == PG_LINK_CONNECTING ? link : NULL;
 }
 
 void pg_transport_dial(struct pg_transport *transport, uint64_t link,
                        const struct pg_address *address)
 {
-    assert(!(link & PG_LINK_ACCEPTED));
-    if (transport->closed)
-        return;
-    struct pg_link *added = add_link(transport, link, address);
-    if (transport->loopback_only && !pg_address_is_loopback(address))
-        pg_link_fail(added, "not dialled, because this node is bound to loopback: give --listen "
-                            "an address that other machines can reach");
-    else if (!pg_address_is_dialable(address))
-        pg_link_fail(added, "not dialled, because no node can have that address");
-    else
+    struct pg_link *added = begin_dial(transport, link, address, true);
+    if (added)
         pg_link_dial(added);
+}
+
+void pg_transport_punch(struct pg_transport *transport, uint64_t link,
+                        const struct pg_address *address, uint64_t via, bool initiator)
+{
+    struct pg_link *added = begin_dial(transport, link, address, initiator);
+    if (added)
+        pg_link_punch(added, find_link(transport, via));
+}
+
+void pg_transport_dial_relay(struct pg_transport *transport, uint64_t link,
+                             const struct pg_address *relay, const struct pg_id *ticket,
+                             bool initiator)
+{
+    struct pg_link *added = begin_dial(transport, link, relay, initiator);
+    if (added)
+        pg_link_dial_relay(added, ticket);
+}
+
+void pg_transport_relay(struct pg_transport *transport, const struct pg_id *a,
+                        const struct pg_id *b)
+{
+    if (!transport->closed)
+        pg_relay_expect(transport->owner.relay, a, b);
+}
+
+void pg_transport_limit_relay(struct pg_transport *transport, uint64_t bytes_per_second)
+{
+    if (!transport->closed)
+        pg_circuits_limit(transport->circuits, bytes_per_second);
+}
+
+size_t pg_transport_circuits(const struct pg_transport *transport)
+{
+    return transport->closed ? 0 : pg_circuits_count(transport->circuits);
 }
 
 void pg_transport_send(struct pg_transport *transport, uint64_t link, struct pg_bytes message,
@@ -274,6 +321,8 @@ void pg_transport_close(struct pg_transport *transport)
     transport->closed = true;
     PG_EACH (link, transport->links)
         pg_link_hang_up(*link);
+    pg_relay_close(transport->owner.relay);
+    pg_circuits_close(transport->circuits);
     uv_close((uv_handle_t *)&transport->listener, on_handle_closed);
     uv_close((uv_handle_t *)&transport->retry, on_handle_closed);
     close(transport->fd);

@@ -99,10 +99,10 @@ TEST(a_mistyped_flag_is_bad_input)
 TEST(the_best_addresses_come_first)
 {
     const struct pg_interface interfaces[] = {
-        {"lo", parsed("127.0.0.1:1")},       {"lo", parsed("[::1]:1")},
-        {"docker0", parsed("172.17.0.1:1")}, {"eth0", parsed("[fe80::1]:1")},
-        {"eth0", parsed("[2001:db8::1]:1")}, {"eth0", parsed("192.0.2.1:1")},
-        {"eth0:1", parsed("192.0.2.1:1")},
+        {"lo", parsed("127.0.0.1:1"), 0},       {"lo", parsed("[::1]:1"), 0},
+        {"docker0", parsed("172.17.0.1:1"), 0}, {"eth0", parsed("[fe80::1]:1"), 0},
+        {"eth0", parsed("[2001:db8::1]:1"), 0}, {"eth0", parsed("192.0.2.1:1"), 0},
+        {"eth0:1", parsed("192.0.2.1:1"), 0},
     };
     const char *expected[] = {"192.0.2.1:1", "[2001:db8::1]:1", "172.17.0.1:1", "127.0.0.1:1"};
     struct pg_address chosen[PG_ADDRESSES_MAX];
@@ -113,10 +113,10 @@ TEST(the_best_addresses_come_first)
 
 TEST(loopback_keeps_its_place_among_many)
 {
-    struct pg_interface interfaces[20] = {{"lo", parsed("127.0.0.1:1")}};
+    struct pg_interface interfaces[20] = {{"lo", parsed("127.0.0.1:1"), 0}};
     struct pg_address chosen[PG_ADDRESSES_MAX];
     for (size_t i = 1; i < PG_COUNT(interfaces); i++)
-        interfaces[i] = (struct pg_interface){"eth0", {{0x20, 1, [15] = (uint8_t)i}, 1}};
+        interfaces[i] = (struct pg_interface){"eth0", {{0x20, 1, [15] = (uint8_t)i}, 1}, 0};
     assert_int_equal(pg_interfaces_choose(interfaces, PG_COUNT(interfaces), chosen),
                      PG_ADDRESSES_MAX);
     assert_true(pg_address_is_loopback(&chosen[PG_ADDRESSES_MAX - 1]));
