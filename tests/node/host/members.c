@@ -1,5 +1,6 @@
 #include "members.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -86,24 +87,32 @@ int make_members(void **state)
 int free_members(void **state)
 {
     struct members *members = *state;
-    struct member *both[] = {&members->ada, &members->bob};
+    struct member *all[] = {&members->ada, &members->bob, &members->roy};
     PG_EACH (fd, members->sockets)
         close(*fd);
     free(members->sockets.items);
-    for (size_t i = 0; i < PG_COUNT(both); i++) {
-        if (both[i]->transport)
-            pg_transport_close(both[i]->transport);
+    for (size_t i = 0; i < PG_COUNT(all); i++) {
+        if (all[i]->transport)
+            pg_transport_close(all[i]->transport);
     }
     uv_close((uv_handle_t *)&members->tick, NULL);
     uv_run(&members->loop, UV_RUN_DEFAULT);
     assert_int_equal(uv_loop_close(&members->loop), 0);
 
-    for (size_t i = 0; i < PG_COUNT(both); i++) {
-        assert_true(!both[i]->inbox || both[i]->inbox->references == 1);
-        pg_payload_drop(both[i]->inbox);
-        pg_buf_free(&both[i]->heard);
+    for (size_t i = 0; i < PG_COUNT(all); i++) {
+        assert_true(!all[i]->inbox || all[i]->inbox->references == 1);
+        pg_payload_drop(all[i]->inbox);
+        pg_buf_free(&all[i]->heard);
     }
     free(members);
+    return 0;
+}
+
+int make_three_members(void **state)
+{
+    make_members(state);
+    struct members *members = *state;
+    start(members, &members->roy, 3, &members->swarm);
     return 0;
 }
 
@@ -149,10 +158,10 @@ static int new_socket(struct members *members)
     return fd;
 }
 
-int connect_to_bob(struct members *members)
+int connect_to(struct members *members, const struct pg_address *address)
 {
     struct sockaddr_storage to;
-    const socklen_t size = pg_address_to_socket(&members->bob.address, &to);
+    const socklen_t size = pg_address_to_socket(address, &to);
     int fd = new_socket(members);
     assert_int_equal(connect(fd, (struct sockaddr *)&to, size), 0);
     return fd;
@@ -167,4 +176,12 @@ int bind_socket(struct members *members, struct pg_address *address)
     assert_int_equal(getsockname(fd, (struct sockaddr *)&local, &size), 0);
     assert_true(pg_address_from_socket((struct sockaddr *)&local, address));
     return fd;
+}
+
+bool was_dropped(int fd)
+{
+    uint8_t byte;
+    const ssize_t size = recv(fd, &byte, 1, MSG_DONTWAIT);
+    assert_true(size <= 0);
+    return size == 0 || errno != EAGAIN;
 }

@@ -1,4 +1,4 @@
-/* Two transports on one loop and on 127.0.0.1, which record what their hooks are told. */
+/* Transports on one loop and on 127.0.0.1, which record what their hooks are told. */
 #ifndef PG_TESTS_NODE_HOST_MEMBERS_H
 #define PG_TESTS_NODE_HOST_MEMBERS_H
 
@@ -27,11 +27,12 @@ struct members {
     uv_timer_t tick; /* wakes the loop, for conditions that it does not watch */
     int ticks;
     struct pg_swarm swarm;
-    struct member ada, bob;
+    struct member ada, bob, roy;
     PG_VEC(int) sockets;
 };
 
 int make_members(void **state);
+int make_three_members(void **state); /* with Roy, who relays */
 int free_members(void **state);
 
 /* Start Ada again, as a member of `swarm`. */
@@ -52,8 +53,11 @@ void say(const struct member *member, const char *text, struct pg_payload *paylo
 /* A payload of zeros that takes no room. */
 struct pg_payload *sparse_payload(uint64_t size);
 
-/* Plain sockets, closed with the rest: one connected to Bob, and one bound to a free port. */
-int connect_to_bob(struct members *members);
+/* Plain sockets, closed with the rest: one connected, and one bound to a free port. */
+int connect_to(struct members *members, const struct pg_address *address);
 int bind_socket(struct members *members, struct pg_address *address);
+
+/* Whether the other end has closed a plain socket. Fails the test if a single byte came back. */
+bool was_dropped(int fd);
 
 #endif

@@ -1,7 +1,6 @@
 /* Dials that fail, strangers, and members that misbehave. */
 #include "members.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -19,15 +18,6 @@ static void assert_dial_fails(struct members *m, const struct pg_address *addres
     RUN_UNTIL(m, m->ada.downs > downs);
     assert_contains(m->ada.reason, why);
     assert_int_equal(m->ada.ups + m->bob.ups + m->bob.downs, 0);
-}
-
-/* Fails the test if a single byte came back. */
-static bool was_dropped(int fd)
-{
-    uint8_t byte;
-    const ssize_t size = recv(fd, &byte, 1, MSG_DONTWAIT);
-    assert_true(size <= 0);
-    return size == 0 || errno != EAGAIN;
 }
 
 TEST(a_failed_dial_says_what_to_do)
@@ -67,7 +57,7 @@ TEST(silence_ends_a_handshake_but_not_a_link)
     link_up(m);
     struct pg_address mute;
     assert_int_equal(listen(bind_socket(m, &mute), 1), 0);
-    const int silent = connect_to_bob(m);
+    const int silent = connect_to(m, &m->bob.address);
     pg_transport_dial(m->ada.transport, 2, &mute);
 
     RUN_UNTIL(m, m->ada.downs > 0 && was_dropped(silent));
@@ -87,7 +77,7 @@ TEST(garbage_gets_no_byte_back)
             garbage[i] = (uint8_t)pg_rng_next(&rng);
         if (round % 2)
             garbage[0] = 0; /* a believable length */
-        const int fd = connect_to_bob(m);
+        const int fd = connect_to(m, &m->bob.address);
         assert_int_equal(write(fd, garbage, sizeof garbage), sizeof garbage);
         RUN_UNTIL(m, was_dropped(fd));
     }
@@ -136,7 +126,7 @@ static bool mock_read(struct mock_member *mock)
 static void mock_dial(struct members *m, struct mock_member *mock)
 {
     const struct pg_identity identity = pg_identity_from_seed((uint8_t[PG_SEED_SIZE]){3});
-    *mock = (struct mock_member){.fd = connect_to_bob(m),
+    *mock = (struct mock_member){.fd = connect_to(m, &m->bob.address),
                                  .own = pg_credentials_make(&identity, &m->swarm)};
     pg_channel_start(&mock->channel, &mock->own, true, (uint8_t[PG_NOISE_KEY_SIZE]){9});
     mock_write(mock, false);
@@ -158,7 +148,7 @@ TEST(a_flood_loses_its_oldest_and_members_get_in)
     int silent[HANDSHAKES_MAX - 1 + EXTRA];
     mock_dial(m, &slow);
     for (size_t i = 0; i < PG_COUNT(silent); i++) {
-        silent[i] = connect_to_bob(m);
+        silent[i] = connect_to(m, &m->bob.address);
         uv_run(&m->loop, UV_RUN_NOWAIT);
     }
     RUN_UNTIL(m, was_dropped(silent[EXTRA - 1]));
@@ -204,7 +194,7 @@ TEST(strangers_cannot_keep_the_last_descriptors)
     struct members *m = *state;
     int newest = -1;
     for (int i = 0; i < 100; i++)
-        newest = connect_to_bob(m);
+        newest = connect_to(m, &m->bob.address);
     pg_transport_dial(m->ada.transport, 1, &m->bob.address);
     const struct rlimit before = ration_descriptors(m, 30);
     RUN_UNTIL(m, m->ada.ups + m->ada.downs > 0);
