@@ -107,3 +107,27 @@ bool pg_address_is_dialable(const struct pg_address *address)
     const bool link_local = ip[0] == 169 && ip[1] == 254;
     return ip[0] != 0 && !multicast && !broadcast && !link_local;
 }
+
+/* RFC 1918, carrier-grade NAT and link-local ranges; for IPv6, unique-local and link-local. */
+static bool is_private(const struct pg_address *address)
+{
+    const uint8_t *ip = address->ip, *v4 = ip + 12;
+    if (!pg_address_is_ipv4(address))
+        return (ip[0] & 0xfe) == 0xfc || (ip[0] == 0xfe && (ip[1] & 0xc0) == 0x80);
+    return v4[0] == 10 || (v4[0] == 172 && (v4[1] & 0xf0) == 16) ||
+           (v4[0] == 192 && v4[1] == 168) || (v4[0] == 100 && (v4[1] & 0xc0) == 64) ||
+           (v4[0] == 169 && v4[1] == 254);
+}
+
+enum pg_scope pg_address_scope(const struct pg_address *address)
+{
+    if (pg_address_is_loopback(address))
+        return PG_SCOPE_MACHINE;
+    return is_private(address) ? PG_SCOPE_PRIVATE : PG_SCOPE_PUBLIC;
+}
+
+bool pg_address_same_network(const struct pg_address *a, const struct pg_address *b)
+{
+    return pg_address_is_ipv4(a) == pg_address_is_ipv4(b) &&
+           memcmp(a->ip, b->ip, pg_address_is_ipv4(a) ? 15 : 6) == 0;
+}

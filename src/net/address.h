@@ -39,4 +39,13 @@ bool pg_address_is_any(const struct pg_address *address);
 /* It has a port, and is not unspecified, multicast, broadcast or link-local. */
 bool pg_address_is_dialable(const struct pg_address *address);
 
+/* How far an address is good for. One that is heard across a link is of use only if its scope is
+ * at least that of the link's other end: every home has its own 192.168.1.2. */
+enum pg_scope { PG_SCOPE_MACHINE, PG_SCOPE_PRIVATE, PG_SCOPE_PUBLIC };
+
+enum pg_scope pg_address_scope(const struct pg_address *address);
+
+/* In one IPv4 /24 or IPv6 /48, which one owner commonly has all of. */
+bool pg_address_same_network(const struct pg_address *a, const struct pg_address *b);
+
 #endif
