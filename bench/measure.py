@@ -66,7 +66,7 @@ def proportional_megabytes(pid: int) -> float:
         text = "".join(
             Path(f"/proc/{pid}/{name}").read_text() for name in ("status", "smaps_rollup")
         )
-    except OSError:
+    except (FileNotFoundError, ProcessLookupError):
         return 0
     wanted = ("RssFile:", "Pss_Anon:", "Pss_Shmem:")
     return (
