@@ -1,6 +1,6 @@
 pg_library(cli
   SOURCES args.c ask.c cancel.c devices.c invite.c jobs.c leave.c node.c output.c peers.c
-          progress.c run.c show.c status.c
+          ping.c progress.c run.c show.c status.c
   USES pg_host m)
 
 add_executable(peergrid main.c)

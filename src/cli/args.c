@@ -1,6 +1,7 @@
 #include "cli/args.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -141,7 +142,7 @@ static double unit_size(const char *unit)
     return (double)(UINT64_C(1) << 10 * (prefix - prefixes + 1));
 }
 
-bool pg_args_size(const struct pg_args *args, const char *name, uint64_t *bytes,
+bool pg_args_size(const struct pg_args *args, const char *name, uint64_t least, uint64_t *bytes,
                   struct pg_error *error)
 {
     const char *text = pg_args_get(args, name);
@@ -149,10 +150,13 @@ bool pg_args_size(const struct pg_args *args, const char *name, uint64_t *bytes,
         return true;
     const size_t digits = strspn(text, "0123456789.");
     const double unit = unit_size(text + digits);
-    double amount;
-    if (unit == 0 || !parse_amount(text, digits, 0x1p52 / unit, &amount) || amount * unit < 1 << 20)
-        return pg_fail(error, PG_BAD_INPUT, "--%s %s: give a size of at least 1M, like 512M or 8G",
-                       name, text);
+    double amount = 0;
+    if (unit == 0 ||
+        (strcmp(text, "0") != 0 && !parse_amount(text, digits, 0x1p50 / unit, &amount)))
+        return pg_fail(error, PG_BAD_INPUT, "--%s %s: give a size like 512M or 8G", name, text);
+    if (amount * unit < (double)least)
+        return pg_fail(error, PG_BAD_INPUT, "--%s %s: give at least %" PRIu64 "K", name, text,
+                       least >> 10);
     *bytes = (uint64_t)(amount * unit);
     return true;
 }

@@ -40,7 +40,7 @@ const char *pg_args_get(const struct pg_args *args, const char *name);
 /* Each leaves its result alone if the flag was not given. A size is like 512M or 2GiB. */
 bool pg_args_seconds(const struct pg_args *args, const char *name, pg_time *duration,
                      struct pg_error *error);
-bool pg_args_size(const struct pg_args *args, const char *name, uint64_t *bytes,
+bool pg_args_size(const struct pg_args *args, const char *name, uint64_t least, uint64_t *bytes,
                   struct pg_error *error);
 
 void pg_args_print_help(const struct pg_command *command);

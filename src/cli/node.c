@@ -1,17 +1,23 @@
 #include <sys/resource.h>
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "node/host/daemon.h"
 #include "node/host/interfaces.h"
 #include "node/host/workers.h"
 
 #define DEFAULT_DISK (UINT64_C(10) << 30)
+#define DEFAULT_RELAY (UINT64_C(10) << 20)
+
+enum { MOST_CONNECTIONS = 10000 };
 
 static const struct pg_spec_flag FLAGS[] = {
     {"join", "INVITATION", "join the swarm of this line from `peergrid invite`"},
     {"listen", "HOST:PORT", "default all addresses, port 7468; port 0 picks one"},
     {"advertise", "HOST:PORT", "where others should dial, if not where it listens"},
     {"name", "NAME", "what others see; remembered; default the machine's name"},
+    {"max-connections", "N", "to peers at once; idle ones are closed first; default 256"},
+    {"max-relay", "SIZE", "bytes a second passed on for peers behind routers; default 10M"},
     {"no-donate", NULL, "submit jobs, but run nobody else's"},
     {"device", "NAME|INDEX", "a device to use; repeatable; default every GPU, or else the CPU"},
     {"max-memory", "SIZE", "for one task; default half of the machine's"},
@@ -48,6 +54,19 @@ static bool read_devices(const struct pg_args *args, struct pg_daemon_options *o
     return true;
 }
 
+static bool read_connections(const struct pg_args *args, struct pg_daemon_options *options,
+                             struct pg_error *error)
+{
+    const char *text = pg_args_get(args, "max-connections");
+    uint64_t count = options->max_connections;
+    if (text && (!pg_text_to_count(text, &count) || count < PG_LEAST_CONNECTIONS ||
+                 count > MOST_CONNECTIONS))
+        return pg_fail(error, PG_BAD_INPUT, "--max-connections %s: give a number from %d to %d",
+                       text, PG_LEAST_CONNECTIONS, MOST_CONNECTIONS);
+    options->max_connections = count;
+    return true;
+}
+
 /* Links, handshakes and payloads each take a descriptor, and the usual soft limit is 1024. */
 static void allow_many_files(void)
 {
@@ -73,6 +92,8 @@ static bool run(const struct pg_args *args, struct pg_error *error)
                                         .no_sandbox = pg_args_get(args, "unsafe-no-sandbox"),
                                         .max_memory = pg_host_default_memory(),
                                         .max_disk = DEFAULT_DISK,
+                                        .max_relay = DEFAULT_RELAY,
+                                        .max_connections = PG_DEFAULT_CONNECTIONS,
                                         .launch_limit = PG_DEFAULT_LAUNCH_LIMIT};
     if (options.name && (!options.name[0] || strlen(options.name) >= PG_NAME_MAX))
         return pg_fail(error, PG_BAD_INPUT, "--name: give 1 to %d bytes", PG_NAME_MAX - 1);
@@ -81,8 +102,10 @@ static bool run(const struct pg_args *args, struct pg_error *error)
            (!advertise || read_advertise(advertise, &advertised, error)) &&
            (!join || pg_invitation_parse(join, &invitation, error)) &&
            read_devices(args, &options, error) &&
-           pg_args_size(args, "max-memory", &options.max_memory, error) &&
-           pg_args_size(args, "max-disk", &options.max_disk, error) &&
+           pg_args_size(args, "max-memory", 1 << 20, &options.max_memory, error) &&
+           pg_args_size(args, "max-disk", 1 << 20, &options.max_disk, error) &&
+           pg_args_size(args, "max-relay", 64 << 10, &options.max_relay, error) &&
+           read_connections(args, &options, error) &&
            pg_args_seconds(args, "max-launch", &options.launch_limit, error) &&
            pg_daemon_run(&options, error);
 }

@@ -4,6 +4,21 @@
 #include "cli/command.h"
 #include "cli/show.h"
 
+static void show_reachability(const json_t *status)
+{
+    const json_t *addresses = json_object_get(status, "addresses");
+    const json_int_t relays = pg_json_integer(status, "relays");
+    for (size_t i = 0; i < json_array_size(addresses); i++)
+        printf("address   %s\n", json_string_value(json_array_get(addresses, i)));
+    if (json_array_size(addresses) == 0)
+        printf("address   %s, which no peer has been able to dial yet\n",
+               pg_json_string(status, "address"));
+    if (relays)
+        printf("relays    others reach it through %lld\n", relays);
+    if (pg_json_integer(status, "circuits"))
+        printf("relaying  %lld connections for others\n", pg_json_integer(status, "circuits"));
+}
+
 static void show(const json_t *status)
 {
     if (!json_is_true(json_object_get(status, "running"))) {
@@ -13,7 +28,7 @@ static void show(const json_t *status)
     char *devices = pg_show_device_names(json_object_get(status, "devices"));
     printf("name      %s\n", pg_json_string(status, "name"));
     printf("id        %s\n", pg_json_string(status, "id"));
-    printf("address   %s\n", pg_json_string(status, "address"));
+    show_reachability(status);
     printf("state     %s: %s\n", pg_json_string(status, "state"), pg_json_string(status, "reason"));
     printf("donating  %s\n", devices);
     printf("peers     %lld online\n", pg_json_integer(status, "peers"));

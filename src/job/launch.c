@@ -54,12 +54,22 @@ uint64_t pg_launch_row_unit(const struct pg_launch *launch)
     return PG_MAX(launch->local[launch->row_dimension], 1);
 }
 
-bool pg_launch_reduces(const struct pg_launch *launch)
+static bool has_role(const struct pg_launch *launch, enum pg_role role)
 {
     for (size_t i = 0; i < launch->count; i++)
-        if (launch->args[i].role == PG_ROLE_REDUCE)
+        if (launch->args[i].role == role)
             return true;
     return false;
+}
+
+bool pg_launch_reduces(const struct pg_launch *launch)
+{
+    return has_role(launch, PG_ROLE_REDUCE);
+}
+
+bool pg_launch_has_wholes(const struct pg_launch *launch)
+{
+    return has_role(launch, PG_ROLE_WHOLE);
 }
 
 static bool product_within(uint64_t a, uint64_t b, uint64_t limit)

@@ -45,6 +45,9 @@ bool pg_arg_is_per_row(const struct pg_arg *arg);
 /* The bytes of one row (in, out) or of the whole argument (other roles). */
 uint64_t pg_arg_size(const struct pg_arg *arg);
 
+/* Whether any argument is a PG_ROLE_WHOLE. */
+bool pg_launch_has_wholes(const struct pg_launch *launch);
+
 /* Set one array of a PG_ROLE_REDUCE argument to its operation's identity. */
 void pg_arg_fill_identity(const struct pg_arg *arg, void *array);
 

@@ -17,3 +17,13 @@ void pg_message_free(PgMsg *message)
     if (message)
         pg_msg__free_unpacked(message, NULL);
 }
+
+ProtobufCBinaryData *pg_fields_of_addresses(const struct pg_address *addresses, size_t count,
+                                            struct pg_address_fields *room)
+{
+    for (size_t i = 0; i < count; i++) {
+        pg_address_pack(&addresses[i], room->packed[i]);
+        room->fields[i] = pg_field_of(room->packed[i], PG_ADDRESS_PACKED);
+    }
+    return room->fields;
+}

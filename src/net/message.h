@@ -6,9 +6,10 @@
 
 #include "base/buf.h"
 #include "base/id.h"
+#include "net/address.h"
 #include "net/message.pb-c.h"
 
-/* A message round one body: PG_MESSAGE(LEAVE, leave, &body). */
+/* A message round one body: PG_MESSAGE(BYE, bye, &body). */
 #define PG_MESSAGE(KIND, field, body)                                                              \
     (&(PgMsg){.base = PROTOBUF_C_MESSAGE_INIT(&pg_msg__descriptor),                                \
               .body_case = PG_MSG__BODY_##KIND,                                                    \
@@ -43,5 +44,19 @@ static inline bool pg_field_id(ProtobufCBinaryData field, struct pg_id *id)
 {
     return pg_id_load(field.data, field.len, id);
 }
+
+static inline bool pg_field_address(ProtobufCBinaryData field, struct pg_address *address)
+{
+    return pg_address_unpack(pg_field_bytes(field), address);
+}
+
+/* Room for up to PG_ADDRESSES_MAX addresses as a repeated field. */
+struct pg_address_fields {
+    uint8_t packed[PG_ADDRESSES_MAX][PG_ADDRESS_PACKED];
+    ProtobufCBinaryData fields[PG_ADDRESSES_MAX];
+};
+
+ProtobufCBinaryData *pg_fields_of_addresses(const struct pg_address *addresses, size_t count,
+                                            struct pg_address_fields *room);
 
 #endif

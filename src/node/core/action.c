@@ -3,6 +3,11 @@
 
 #include "node/core/state.h"
 
+pg_time pg_jittered(struct pg_node *node, pg_time interval)
+{
+    return node->now + interval / 2 + (pg_time)pg_rng_below(&node->rng, (uint64_t)interval / 2);
+}
+
 void pg_act(struct pg_node *node, struct pg_action action)
 {
     PG_PUSH(node->actions, action);
@@ -49,13 +54,13 @@ void pg_release(struct pg_node *node, pg_handle payload)
         pg_act(node, (struct pg_action){.kind = PG_ACTION_RELEASE, .payload = payload});
 }
 
-void pg_send(struct pg_node *node, const struct pg_peer *to, const PgMsg *message)
+void pg_send(struct pg_node *node, struct pg_peer *to, const PgMsg *message)
 {
     pg_send_with(node, to, message, NULL, 0);
 }
 
-void pg_send_with(struct pg_node *node, const struct pg_peer *to, const PgMsg *message,
-                  pg_handle payload, uint64_t size)
+void pg_send_with(struct pg_node *node, struct pg_peer *to, const PgMsg *message, pg_handle payload,
+                  uint64_t size)
 {
     if (to == &node->self) {
         struct pg_letter letter = {.payload = payload, .size = size};
@@ -64,6 +69,8 @@ void pg_send_with(struct pg_node *node, const struct pg_peer *to, const PgMsg *m
         return;
     }
     if (to->link) {
+        if (message->body_case != PG_MSG__BODY_HEARTBEAT)
+            to->used_at = node->now;
         struct pg_action send = {.kind = PG_ACTION_SEND, .link = to->link, .payload = payload};
         pg_message_encode(message, &send.message);
         pg_act(node, send);

@@ -11,12 +11,24 @@ enum pg_action_kind {
     PG_ACTION_RELEASE, /* payload */
     PG_ACTION_LOG,     /* text */
 
-    /* The network. */
-    PG_ACTION_DIAL,      /* link, address -> LINK_UP or LINK_DOWN */
-    PG_ACTION_HANG_UP,   /* link */
-    PG_ACTION_SEND,      /* link, message, payload */
-    PG_ACTION_SEND_BLOB, /* link, message, id: the blob is the payload */
-    PG_ACTION_JOINED,    /* text: NULL, or why the join failed */
+    /* The network. A dial is answered by LINK_UP or LINK_DOWN.
+     *   direct:  connect to `address`.
+     *   punched: connect to `address` from the local port of the link `via`, while the other end
+     *            does the same.
+     *   relayed: connect to the relay at `address`, and show the ticket `id`.
+     * Of the two ends of a punched or relayed link, one is the handshake's `initiator`. */
+    PG_ACTION_DIAL,        /* link, address, route, initiator, via, id */
+    PG_ACTION_RELAY,       /* id, peer: two tickets. Join the connections that show them. */
+    PG_ACTION_HANG_UP,     /* link: no more events for it */
+    PG_ACTION_SEND,        /* link, message, payload */
+    PG_ACTION_SEND_BLOB,   /* link, message, id: the blob is the payload; or -> BLOB_UNSENT */
+    PG_ACTION_SEND_FILLER, /* link, message, size: that many bytes of anything are the payload */
+
+    /* Answers to the owner. `text` is NULL, or why it failed. */
+    PG_ACTION_JOINED,   /* text */
+    PG_ACTION_FOUND,    /* number, text, peer (perhaps this node), rounds */
+    PG_ACTION_SURVEYED, /* number */
+    PG_ACTION_PINGED,   /* number, text, route, round_trip, transfer (the time for the bytes) */
 
     /* Storage. */
     PG_ACTION_REMEMBER_PEER, /* contact */
@@ -41,7 +53,11 @@ enum pg_action_kind {
 struct pg_action {
     enum pg_action_kind kind;
     struct pg_id id, peer;
-    uint64_t link, number;
+    uint64_t link, via, number, size;
+    enum pg_route route;
+    bool initiator;
+    unsigned rounds;
+    pg_time round_trip, transfer;
     unsigned device;
     struct pg_address address;
     struct pg_span span;

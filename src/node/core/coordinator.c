@@ -34,12 +34,6 @@ void pg_run_end(struct pg_run *run, enum pg_job_state state, enum pg_status stat
     run->report.status = status;
 }
 
-static void offer_to_peer(struct pg_node *node, struct pg_run *run, struct pg_peer *peer)
-{
-    for (size_t i = 0; run->use_peers && i < peer->device_count; i++)
-        pg_seats_offer(node, run, peer, peer->devices[i].index, &peer->devices[i].device);
-}
-
 void pg_coordinator_submit(struct pg_node *node, const struct pg_event *event)
 {
     const struct pg_submission *submission = event->submission;
@@ -49,6 +43,7 @@ void pg_coordinator_submit(struct pg_node *node, const struct pg_event *event)
     pg_text_copy_line(run->report.name, sizeof run->report.name, submission->name);
     run->program = submission->program;
     run->program_size = submission->program_size;
+    run->remote = submission->own_devices == 0;
     run->use_peers = submission->use_peers;
     run->timeout = submission->timeout;
     PG_PUSH(node->coordinator->runs, run);
@@ -56,19 +51,12 @@ void pg_coordinator_submit(struct pg_node *node, const struct pg_event *event)
     for (unsigned i = 0; i < node->config.device_count; i++)
         if (submission->own_devices >> i & 1)
             pg_seats_offer(node, run, &node->self, i, &node->config.devices[i]);
-    PG_EACH (peer, node->peers)
-        offer_to_peer(node, run, *peer);
-}
-
-void pg_coordinator_peer_online(struct pg_node *node, struct pg_peer *peer)
-{
-    PG_EACH (run, node->coordinator->runs)
-        offer_to_peer(node, *run, peer);
 }
 
 static void bound(struct pg_node *node, struct pg_run *run, const struct pg_plan *plan)
 {
     run->plan = plan;
+    run->bound_at = node->now;
     run->report.rows = plan->grid.rows;
     pg_tasks_begin(run);
     PG_EACH (seat, run->seats)
@@ -111,15 +99,14 @@ static const char *why_no_seats(const struct pg_node *node, const struct pg_run 
 {
     if (run->lost_a_seat)
         return "the peers that could run the job have gone; `peergrid peers` shows them";
-    PG_EACH (peer, node->peers)
-        if ((*peer)->online)
-            return "no peer that is online donates a device; `peergrid peers` shows them";
+    if (node->online)
+        return "no peer that is online donates a device; `peergrid peers` shows them";
     return "no other peer is online; `peergrid invite` brings more";
 }
 
 static void check_time_limit(struct pg_node *node, struct pg_run *run)
 {
-    if (!run->timeout || node->now < run->report.started_at + run->timeout)
+    if (!run->timeout || !pg_due(node, run->report.started_at + run->timeout))
         return;
     char *text =
         pg_format("the job was not done after its --timeout of %g s%s%s", pg_seconds(run->timeout),
@@ -131,6 +118,7 @@ static void check_time_limit(struct pg_node *node, struct pg_run *run)
 /* With no seats the job waits for a peer, unless all that were asked have refused it. */
 static void advance(struct pg_node *node, struct pg_run *run)
 {
+    pg_recruit_advance(node, run);
     if (run->plan)
         pg_tasks_advance(node, run);
 
@@ -138,7 +126,7 @@ static void advance(struct pg_node *node, struct pg_run *run)
         run->plan && run->report.rows_done == run->report.rows && run->checks_to_pass == 0;
     if (run->seats.count || computed)
         set_state(run, PG_JOB_RUNNING, NULL);
-    else if (run->failure.fault && !run->lost_a_seat)
+    else if (run->failure.fault && !run->lost_a_seat && !pg_recruit_is_hopeful(node, run))
         pg_run_fail_with_seats(run);
     else
         set_state(run, PG_JOB_WAITING, why_no_seats(node, run));
@@ -161,6 +149,7 @@ static void bury(struct pg_node *node, struct pg_run *run)
                                     .report = pg_memdup(&run->report, sizeof run->report)});
 
     PG_REMOVE_VALUE(node->coordinator->runs, run);
+    free(run->asked.items);
     free(run->seats.items);
     free(run->failure.text);
     free(run->backlog.items);
@@ -178,13 +167,4 @@ void pg_coordinator_advance(struct pg_node *node)
         if (pg_run_has_ended(run))
             bury(node, run);
     }
-}
-
-pg_time pg_coordinator_deadline(const struct pg_node *node)
-{
-    pg_time deadline = PG_NEVER;
-    PG_EACH (run, node->coordinator->runs)
-        if ((*run)->timeout)
-            deadline = PG_MIN(deadline, (*run)->report.started_at + (*run)->timeout);
-    return deadline;
 }

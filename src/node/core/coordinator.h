@@ -1,5 +1,6 @@
 /* node/core/coordinator.h: the node as the coordinator of its owner's jobs.
- * coordinator.c has a job's life, seats.c the devices that work on it, tasks.c its rows. */
+ * coordinator.c has a job's life, recruit.c finds it donors, seats.c has the devices that work on
+ * it, and tasks.c its rows. */
 #ifndef PG_NODE_CORE_COORDINATOR_H
 #define PG_NODE_CORE_COORDINATOR_H
 
@@ -13,14 +14,18 @@ void pg_coordinator_submit(struct pg_node *node, const struct pg_event *event);
 /* Every other event whose `id` is a job. */
 void pg_coordinator_job_event(struct pg_node *node, const struct pg_event *event);
 
-void pg_coordinator_on_want(struct pg_node *node, struct pg_incoming *in);
+/* The report of a job that has this blob and has seated `peer`, with the blob's size; or NULL. */
+struct pg_report *pg_coordinator_job_with_blob(const struct pg_node *node,
+                                               const struct pg_peer *peer, const struct pg_id *blob,
+                                               uint64_t *size);
+
+void pg_coordinator_on_supplied(struct pg_node *node, struct pg_incoming *in);
 void pg_coordinator_on_ready(struct pg_node *node, struct pg_incoming *in);
 void pg_coordinator_on_failure(struct pg_node *node, struct pg_incoming *in);
 void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in);
 enum pg_admission pg_coordinator_admit(struct pg_node *node, const struct pg_incoming *in);
 void pg_coordinator_no_room(struct pg_node *node, const struct pg_incoming *in, const char *reason);
 
-void pg_coordinator_peer_online(struct pg_node *node, struct pg_peer *peer);
 void pg_coordinator_peer_lost(struct pg_node *node, const struct pg_peer *peer);
 
 /* Fail every job, because the node is leaving. */
@@ -28,6 +33,5 @@ void pg_coordinator_stop(struct pg_node *node);
 
 /* Move every job on as far as it can go. */
 void pg_coordinator_advance(struct pg_node *node);
-pg_time pg_coordinator_deadline(const struct pg_node *node);
 
 #endif

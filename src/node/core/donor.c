@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include "node/core/blobs.h"
+#include "node/core/fetches.h"
+#include "node/core/peers.h"
 
 struct queued {
     uint64_t number;
@@ -85,13 +86,14 @@ static void close_seat(struct pg_node *node, struct seat *seat, bool keep_buildi
     while (seat->tasks.count)
         drop_first_task(node, seat);
 
+    pg_peer_done_with(node, seat->submitter);
     PG_REMOVE_VALUE(node->donor->seats, seat);
     free(seat->tasks.items);
     free(seat->launch);
     free(seat);
 }
 
-static void send_failure(struct pg_node *node, const struct pg_peer *to, uint64_t seat,
+static void send_failure(struct pg_node *node, struct pg_peer *to, uint64_t seat,
                          enum pg_fault fault, const char *text)
 {
     PgMsgFailure failure = PG_MSG_FAILURE__INIT;
@@ -140,10 +142,12 @@ void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
     const char *refused = refusal(node, in->from, offer);
     if (!pg_field_id(offer->job, &seat.job) || !pg_field_id(offer->program, &seat.program))
         refused = "the offer is malformed";
-    if (refused)
+    if (refused) {
         send_failure(node, in->from, offer->seat, PG_FAULT_MACHINE, refused);
-    else
-        PG_PUSH(node->donor->seats, pg_memdup(&seat, sizeof seat));
+        return;
+    }
+    pg_peer_use(node, in->from);
+    PG_PUSH(node->donor->seats, pg_memdup(&seat, sizeof seat));
 }
 
 void pg_donor_on_launch(struct pg_node *node, struct pg_incoming *in)
@@ -251,7 +255,6 @@ void pg_donor_peer_lost(struct pg_node *node, const struct pg_peer *peer)
     for (size_t i = node->donor->seats.count; i-- > 0;)
         if (node->donor->seats.items[i]->submitter == peer)
             close_seat(node, node->donor->seats.items[i], false);
-    pg_blobs_peer_lost(node, peer);
 }
 
 static void send_ready(struct pg_node *node, struct seat *seat, const struct pg_event *event)
@@ -335,14 +338,13 @@ static enum pg_blob_state fetch_blobs(struct pg_node *node, const struct seat *s
 {
     if (seat->submitter == &node->self)
         return PG_BLOB_HERE;
-    enum pg_blob_state worst =
-        pg_blobs_need(node, &seat->program, seat->program_size, seat->submitter);
+    enum pg_blob_state worst = pg_fetch(node, &seat->program, seat->program_size, seat->submitter);
     for (size_t i = 0; seat->launch && i < seat->launch->count; i++) {
         const struct pg_arg *arg = &seat->launch->args[i];
         if (arg->role != PG_ROLE_WHOLE)
             continue;
         const enum pg_blob_state state =
-            pg_blobs_need(node, &arg->blob, pg_arg_size(arg), seat->submitter);
+            pg_fetch(node, &arg->blob, pg_arg_size(arg), seat->submitter);
         worst = PG_MAX(worst, state);
     }
     return worst;
@@ -352,6 +354,11 @@ static void supply(struct pg_node *node, struct seat *seat)
 {
     const enum pg_blob_state state = fetch_blobs(node, seat);
     seat->supplied = state == PG_BLOB_HERE;
+    if (seat->supplied && seat->launch && pg_launch_has_wholes(seat->launch)) {
+        PgMsgSupplied supplied = PG_MSG_SUPPLIED__INIT;
+        supplied.seat = seat->number;
+        pg_send(node, seat->submitter, PG_MESSAGE(SUPPLIED, supplied, &supplied));
+    }
     if (state != PG_BLOB_NO_ROOM)
         return;
     char *text = pg_format("the job's whole tables do not fit in its %" PRIu64 " MiB of disk",

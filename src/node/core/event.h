@@ -25,31 +25,38 @@ struct pg_submission {
 enum pg_event_kind {
     PG_EVENT_TIME, /* the deadline has come */
 
-    /* At start-up, in this order. */
-    PG_EVENT_LISTENING,     /* addresses, count: where others can dial this node */
+    /* At start-up, in this order. LISTENING comes again when the machine's addresses change. */
+    PG_EVENT_LISTENING,     /* addresses, count: where it might be dialled; flag: nowhere else */
     PG_EVENT_PEER_RECALLED, /* contact */
     PG_EVENT_BLOB_RECALLED, /* id, size */
-    PG_EVENT_JOIN,          /* addresses, count */
+    PG_EVENT_JOIN,          /* addresses, count; flag: a member on the LAN may answer instead */
 
     /* The owner. */
     PG_EVENT_SUBMIT, /* id, submission */
     PG_EVENT_CANCEL, /* id */
     PG_EVENT_LEAVE,
 
+    /* The owner's questions. The caller picks `number`, and the answer repeats it. */
+    PG_EVENT_FIND,   /* number, id: which dialable member is closest to it? -> FOUND */
+    PG_EVENT_SURVEY, /* number: meet the swarm, or as much as the peer table holds -> SURVEYED */
+    PG_EVENT_PING,   /* number, peer, size: bytes to time -> PINGED */
+
     /* The network. */
     PG_EVENT_LINK_UP,   /* link, peer, addresses (one: the other end's) */
     PG_EVENT_LINK_DOWN, /* link, text */
     PG_EVENT_MESSAGE,   /* link, message, payload, size */
     PG_EVENT_NO_ROOM,   /* link, message, text: its payload was admitted, but cannot be held */
+    PG_EVENT_BEACON,    /* peer, addresses (one); flag: it has no link to anyone */
 
     /* Answers to actions. */
-    PG_EVENT_BLOB_STORED, /* id, peer, size, error */
+    PG_EVENT_BLOB_STORED, /* id, peer, size, error; flag: the bytes were wrong, not the disk */
+    PG_EVENT_BLOB_UNSENT, /* link, id: it cannot be opened */
     PG_EVENT_PREPARED,    /* device, signature, text (the device's name) */
     PG_EVENT_RAN,         /* device, payload, size, text (what the kernel printed) */
     PG_EVENT_FAULT,       /* device, fault, text */
     PG_EVENT_BLOB_LOST,   /* device, id: nothing was done, as this stored blob cannot be opened */
     PG_EVENT_BOUND,       /* id, plan (borrowed until the job ends) */
-    PG_EVENT_SPLIT,       /* id, task, payload, size */
+    PG_EVENT_SPLIT,       /* id, number, payload, size */
     PG_EVENT_MERGED,      /* id */
     PG_EVENT_FINISHED,    /* id */
     PG_EVENT_JOB_FAILED,  /* id, error: in place of any of the four above, or unasked */
@@ -58,7 +65,8 @@ enum pg_event_kind {
 struct pg_event {
     enum pg_event_kind kind;
     struct pg_id id, peer;
-    uint64_t link, task, size;
+    uint64_t link, number, size;
+    bool flag;
     unsigned device;
     enum pg_fault fault;
     pg_handle payload;

@@ -1,18 +1,17 @@
 #include "node/core/links.h"
 
+#include "node/core/dialback.h"
+#include "node/core/join.h"
 #include "node/core/member.h"
 #include "node/core/peers.h"
+#include "node/core/reach.h"
 
-/* Redials back off from the first interval to the last. Hearsay is given up after a few. */
-#define FIRST_REDIAL (500 * PG_MS)
-#define LAST_REDIAL (60 * PG_SECOND)
-enum { HEARSAY_DIALS = 4 };
+#define HELLO_LIMIT (10 * PG_SECOND)
+
+enum { UNGREETED_MAX = 64 }; /* accepted links with no hello yet; the oldest makes way */
 
 struct pg_links {
     PG_VEC(struct pg_link) all;
-    uint64_t dialled;
-    bool joining;
-    struct pg_buf join_failures; /* a line for each address */
 };
 
 struct pg_links *pg_links_new(void)
@@ -22,12 +21,11 @@ struct pg_links *pg_links_new(void)
 
 void pg_links_free(struct pg_links *links)
 {
-    pg_buf_free(&links->join_failures);
     free(links->all.items);
     free(links);
 }
 
-struct pg_link *pg_links_find(const struct pg_node *node, uint64_t number)
+static struct pg_link *find(const struct pg_node *node, uint64_t number)
 {
     PG_EACH (link, node->links->all)
         if (link->number == number)
@@ -35,77 +33,71 @@ struct pg_link *pg_links_find(const struct pg_node *node, uint64_t number)
     return NULL;
 }
 
-static void dial(struct pg_node *node, struct pg_link link)
+const struct pg_link *pg_links_find(const struct pg_node *node, uint64_t number)
 {
-    link.number = ++node->links->dialled;
-    PG_PUSH(node->links->all, link);
-    pg_act(node, (struct pg_action){
-                     .kind = PG_ACTION_DIAL, .link = link.number, .address = link.address});
+    return find(node, number);
 }
 
-static void end_join(struct pg_node *node, char *failure)
+void pg_links_dial(struct pg_node *node, enum pg_link_purpose purpose, const struct pg_id *meant,
+                   struct pg_action dial)
 {
-    node->links->joining = false;
-    pg_act(node, (struct pg_action){.kind = PG_ACTION_JOINED, .text = failure});
+    dial.kind = PG_ACTION_DIAL;
+    dial.link = ++node->numbered;
+    dial.initiator |= dial.route == PG_ROUTE_DIRECT;
+    PG_PUSH(node->links->all, (struct pg_link){.number = dial.link,
+                                               .purpose = purpose,
+                                               .address = dial.address,
+                                               .route = dial.route,
+                                               .initiator = dial.initiator,
+                                               .meant = meant ? *meant : (struct pg_id){{0}}});
+    pg_act(node, dial);
 }
 
-static bool has_link_to(const struct pg_node *node, const struct pg_id *peer)
+static bool serves(const struct pg_link *link, enum pg_link_purpose purpose,
+                   const struct pg_id *meant)
+{
+    return link->purpose == purpose && (!meant || pg_id_equal(&link->meant, meant));
+}
+
+bool pg_links_any(const struct pg_node *node, enum pg_link_purpose purpose,
+                  const struct pg_id *meant)
 {
     PG_EACH (link, node->links->all)
-        if (pg_id_equal(&link->peer, peer))
+        if (serves(link, purpose, meant))
             return true;
     return false;
 }
 
-/* The join fails once nothing is left that could still bring a hello. */
-static void check_join(struct pg_node *node)
+void pg_links_abandon(struct pg_node *node, enum pg_link_purpose purpose, const struct pg_id *meant,
+                      bool punches_only)
 {
-    PG_EACH (link, node->links->all)
-        if (link->joining || link->up)
-            return;
-    if (node->links->joining)
-        end_join(node, pg_buf_take(&node->links->join_failures));
-}
-
-void pg_links_join(struct pg_node *node, const struct pg_event *event)
-{
-    node->links->joining = true;
-    for (size_t i = 0; i < event->count; i++)
-        dial(node, (struct pg_link){.address = event->addresses[i], .joining = true});
-    check_join(node);
-}
-
-/* Jitter keeps two peers that lost each other from always dialling at the same moment. */
-static void plan_redial(struct pg_node *node, struct pg_peer *peer)
-{
-    const pg_time wait = PG_MIN(FIRST_REDIAL << PG_MIN(peer->failed_dials, 8), LAST_REDIAL);
-    peer->failed_dials++;
-    peer->dial_at = node->now + wait / 2 + (pg_time)pg_rng_below(&node->rng, (uint64_t)wait / 2);
-    if (peer->contact.left)
-        peer->dial_at = PG_NEVER;
-    if (pg_peer_is_hearsay(peer) && peer->failed_dials >= HEARSAY_DIALS)
-        pg_peers_remove(node, peer);
+    for (size_t i = node->links->all.count; i-- > 0;) {
+        const struct pg_link *link = &node->links->all.items[i];
+        if (link->up || !serves(link, purpose, meant) ||
+            (punches_only && link->route != PG_ROUTE_PUNCHED))
+            continue;
+        pg_act(node, (struct pg_action){.kind = PG_ACTION_HANG_UP, .link = link->number});
+        PG_REMOVE(node->links->all, i);
+    }
 }
 
 static void forget(struct pg_node *node, uint64_t number, const char *reason)
 {
-    const struct pg_link *found = pg_links_find(node, number);
+    const struct pg_link *found = find(node, number);
     if (!found)
         return;
     const struct pg_link link = *found;
     PG_REMOVE(node->links->all, (size_t)(found - node->links->all.items));
 
-    struct pg_peer *peer = pg_peers_find(node, &link.peer);
-    if (peer && peer->link == number) {
-        peer->link = 0;
-        pg_member_lose(node, peer, reason);
-    }
-    if (peer && !has_link_to(node, &link.peer))
-        plan_redial(node, peer);
-    if (link.joining && node->links->joining)
-        pg_buf_printf(&node->links->join_failures, "\n  %s: %s",
-                      pg_address_format(&link.address).text, reason);
-    check_join(node);
+    const bool greeted = link.peer && link.peer->online;
+    if (link.peer)
+        link.peer->link = 0;
+    if (greeted)
+        pg_member_lose(node, link.peer, reason);
+    else if (link.purpose == PG_LINK_TO_REACH && reason)
+        pg_reach_dial_failed(node, &link, reason);
+    else if (link.purpose == PG_LINK_TO_JOIN && reason)
+        pg_join_dial_failed(node, &link.address, reason);
 }
 
 void pg_links_down(struct pg_node *node, const struct pg_event *event)
@@ -121,107 +113,98 @@ void pg_links_hang_up(struct pg_node *node, uint64_t number, const char *reason)
 
 void pg_links_hang_up_all(struct pg_node *node)
 {
-    node->links->joining = false;
     while (node->links->all.count)
-        pg_links_hang_up(node, node->links->all.items[0].number, "this node is leaving");
+        pg_links_hang_up(node, node->links->all.items[0].number, NULL);
 }
 
-/* An address may have passed to another member, who is as welcome as the one that was meant. */
-static void dial_succeeded(struct pg_node *node, struct pg_link *link, const struct pg_id *id)
+static void adopt(struct pg_node *node, struct pg_link *link, struct pg_peer *peer)
 {
-    const struct pg_id meant = link->peer;
-    link->peer = *id;
-    link->up = true;
-    link->heard_at = node->now;
-
-    struct pg_peer *absent = pg_peers_find(node, &meant);
-    if (absent && !has_link_to(node, &meant))
-        plan_redial(node, absent);
-
-    struct pg_peer *peer = pg_peers_add(node, id, false);
-    if (!peer || peer->link) {
-        pg_links_hang_up(node, link->number, "no link to it is needed");
-        return;
-    }
+    link->peer = peer;
     peer->link = link->number;
-    pg_member_say_hello(node, peer, link->joining);
+    peer->initiator = link->initiator;
+    peer->route = link->route;
+    peer->remote = link->address;
+    pg_member_say_hello(node, peer);
+}
+
+static void dial_succeeded(struct pg_node *node, struct pg_link *link)
+{
+    if (link->purpose != PG_LINK_TO_JOIN && !pg_id_equal(&link->meant, &link->proved)) {
+        pg_links_hang_up(node, link->number, "another member has that address now");
+    } else if (link->purpose == PG_LINK_TO_TEST) {
+        pg_dialback_answered(node, &link->proved, &link->address);
+        pg_links_hang_up(node, link->number, NULL);
+    } else if (link->initiator) {
+        struct pg_peer *peer = pg_peers_add(node, &link->proved);
+        if (peer && !peer->link)
+            adopt(node, link, peer);
+        else
+            pg_links_hang_up(node, link->number, NULL);
+    }
+}
+
+static void accept_link(struct pg_node *node, const struct pg_event *event)
+{
+    PG_PUSH(node->links->all, (struct pg_link){.number = event->link,
+                                               .address = event->addresses[0],
+                                               .up = true,
+                                               .proved = event->peer,
+                                               .up_at = node->now});
+    uint64_t oldest = 0;
+    size_t ungreeted = 0;
+    PG_EACH (link, node->links->all)
+        if (link->purpose == PG_LINK_UNASKED && !link->peer && ungreeted++ == 0)
+            oldest = link->number;
+    if (ungreeted > UNGREETED_MAX)
+        pg_links_hang_up(node, oldest, NULL);
 }
 
 void pg_links_up(struct pg_node *node, const struct pg_event *event)
 {
-    struct pg_link *link = pg_links_find(node, event->link);
-    if (link)
-        dial_succeeded(node, link, &event->peer);
-    else if (pg_link_was_dialled(event->link) || node->links->all.count >= PG_LINKS_MAX)
-        pg_links_hang_up(node, event->link, "there are too many links");
-    else
-        PG_PUSH(node->links->all, (struct pg_link){.number = event->link,
-                                                   .address = event->addresses[0],
-                                                   .peer = event->peer,
-                                                   .up = true,
-                                                   .heard_at = node->now});
+    struct pg_link *link = find(node, event->link);
+    if (link) {
+        link->up = true;
+        link->proved = event->peer;
+        link->up_at = node->now;
+        dial_succeeded(node, link);
+    } else if ((event->link & PG_NODE_LINK_ACCEPTED) && !node->left) {
+        accept_link(node, event);
+    } else {
+        pg_links_hang_up(node, event->link, NULL);
+    }
 }
 
-/* When both dialled, the link from the lower id stays. Otherwise a new hello means that the peer
- * has given up the old link, perhaps by restarting. */
+/* When both began a link, the lower id's stays. Otherwise a new hello means that the peer has
+ * given up the old link, perhaps by restarting or by moving to another network. */
 static bool keeps_old_link(const struct pg_node *node, const struct pg_peer *peer, uint64_t boot)
 {
-    const bool restarted = peer->online && peer->boot != boot;
-    return peer->link && pg_link_was_dialled(peer->link) && !restarted &&
+    const bool crossed =
+        !peer->online || (peer->boot == boot && node->now < peer->linked_at + HELLO_LIMIT);
+    return peer->link && peer->initiator && crossed &&
            pg_id_compare(&node->self.contact.id, &peer->contact.id) < 0;
 }
 
 struct pg_peer *pg_links_choose(struct pg_node *node, uint64_t number, uint64_t boot)
 {
-    struct pg_peer *peer = pg_peers_add(node, &pg_links_find(node, number)->peer, false);
+    struct pg_peer *peer = pg_peers_add(node, &find(node, number)->proved);
     if (!peer || (peer->link != number && keeps_old_link(node, peer, boot))) {
-        pg_links_hang_up(node, number, "no link to it is needed");
+        pg_links_hang_up(node, number, NULL);
         return NULL;
     }
     if (peer->link != number) {
         if (peer->link)
-            pg_links_hang_up(node, peer->link, "it connected again");
-        peer->link = number;
-        pg_member_say_hello(node, peer, false);
+            pg_links_hang_up(node, peer->link, NULL);
+        adopt(node, find(node, number), peer);
     }
-    peer->failed_dials = 0;
-    if (node->links->joining)
-        end_join(node, NULL);
     return peer;
-}
-
-static bool wants_dial(const struct pg_node *node, const struct pg_peer *peer)
-{
-    return !peer->link && peer->contact.address_count && !node->left &&
-           node->links->all.count + peer->contact.address_count <= PG_LINKS_MAX;
 }
 
 void pg_links_advance(struct pg_node *node)
 {
     for (size_t i = node->links->all.count; i-- > 0;) {
         const struct pg_link *link = &node->links->all.items[i];
-        if (link->up && node->now >= link->heard_at + PG_SILENCE_LIMIT)
-            pg_links_hang_up(node, link->number, "it has been silent for 10 s");
+        if (link->up && !(link->peer && link->peer->online) &&
+            pg_due(node, link->up_at + HELLO_LIMIT))
+            pg_links_hang_up(node, link->number, "it did not say hello");
     }
-    PG_EACH (each, node->peers) {
-        struct pg_peer *peer = *each;
-        if (node->now < peer->dial_at || !wants_dial(node, peer))
-            continue;
-        peer->dial_at = PG_NEVER; /* until the last of these dials has failed */
-        for (size_t i = 0; i < peer->contact.address_count; i++)
-            dial(node,
-                 (struct pg_link){.address = peer->contact.addresses[i], .peer = peer->contact.id});
-    }
-}
-
-pg_time pg_links_deadline(const struct pg_node *node)
-{
-    pg_time deadline = PG_NEVER;
-    PG_EACH (link, node->links->all)
-        if (link->up)
-            deadline = PG_MIN(deadline, link->heard_at + PG_SILENCE_LIMIT);
-    PG_EACH (peer, node->peers)
-        if (wants_dial(node, *peer))
-            deadline = PG_MIN(deadline, (*peer)->dial_at);
-    return deadline;
 }

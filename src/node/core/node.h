@@ -6,13 +6,20 @@
 #ifndef PG_NODE_CORE_NODE_H
 #define PG_NODE_CORE_NODE_H
 
+#include "dht/record.h"
 #include "node/core/action.h"
 
-/* The core numbers the links that it dials, from 1. The host sets this bit in the others. */
+/* The core numbers the links that it dials. The host sets this bit in the others. */
 #define PG_NODE_LINK_ACCEPTED (UINT64_C(1) << 63)
 
+enum { PG_DEFAULT_CONNECTIONS = 256, PG_LEAST_CONNECTIONS = 4 };
+
 struct pg_node_config {
-    struct pg_contact self;
+    struct pg_identity identity;
+    struct pg_crypto crypto;
+    char name[PG_NAME_MAX];
+    uint32_t starts;        /* higher each time it starts, so that its new records stand */
+    size_t max_connections; /* at least PG_LEAST_CONNECTIONS */
     struct pg_device devices[PG_DEVICES_MAX];
     size_t device_count;
     uint32_t donated;    /* a bit for each device that peers may use */
@@ -36,17 +43,33 @@ bool pg_node_next_action(struct pg_node *node, struct pg_action *action);
 /* When to step PG_EVENT_TIME, or PG_NEVER. */
 pg_time pg_node_deadline(const struct pg_node *node);
 
-enum pg_admission { PG_ADMIT_NOT, PG_ADMIT_TO_MEMORY, PG_ADMIT_TO_BLOB };
+enum pg_admission {
+    PG_ADMIT_NOT,
+    PG_ADMIT_TO_MEMORY,
+    PG_ADMIT_TO_BLOB,
+    PG_ADMIT_TO_COUNT /* keep no byte, but tell when all have come */
+};
 
 /* Ask before taking in the `size` bytes that follow `message`. Only what this node expects is
  * admitted, so no member can fill its memory or disk. Like a step, this may leave actions. */
 enum pg_admission pg_node_admit(struct pg_node *node, pg_time now, uint64_t link,
                                 struct pg_bytes message, uint64_t size);
 
-/* Views, valid until the next step. Each gives NULL after the last item. Peers known only by
- * hearsay are among them. */
-const struct pg_peer *pg_node_peer(const struct pg_node *node, size_t index);
+/* Views, valid until the next step. Each gives false or NULL after the last item. */
+bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view *view);
 const struct pg_report *pg_node_job(const struct pg_node *node, size_t index);
+
+struct pg_member_status {
+    const struct pg_contact *self; /* with the addresses that have passed the dial-back test */
+    size_t online;                 /* peers that it has a link to */
+    size_t relays;                 /* through which it is reached, if it cannot be dialled */
+    size_t contacts, records;      /* in its routing table; stored for others */
+};
+
+struct pg_member_status pg_node_member_status(const struct pg_node *node);
+
+/* Whether the routing table holds this member. */
+bool pg_node_has_contact(const struct pg_node *node, const struct pg_id *id);
 
 struct pg_donor_status {
     size_t seats;        /* in jobs, its owner's included */

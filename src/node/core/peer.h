@@ -9,10 +9,16 @@
 
 enum { PG_NAME_MAX = 64 };
 
+enum pg_route {
+    PG_ROUTE_DIRECT,
+    PG_ROUTE_PUNCHED, /* both ends dialled at once, each through its own router */
+    PG_ROUTE_RELAYED, /* a third member passes the bytes on, and cannot read them */
+};
+
 /* The part that outlives a restart. */
 struct pg_contact {
     struct pg_id id;
-    char name[PG_NAME_MAX]; /* one clean line; empty for a peer known only by hearsay */
+    char name[PG_NAME_MAX]; /* one clean line; empty until its record has been seen */
     struct pg_address addresses[PG_ADDRESSES_MAX]; /* the likeliest first */
     size_t address_count;
     bool left; /* it said goodbye, and has not been back */
@@ -23,24 +29,14 @@ struct pg_donated {
     struct pg_device device;
 };
 
-struct pg_peer {
-    struct pg_contact contact;
-    bool online; /* it has said hello on `link` */
+struct pg_peer_view {
+    const struct pg_contact *contact;
+    bool online; /* there is a link to it now */
+    bool lost;   /* its link broke or it could not be reached; else it is presumed alive */
     bool busy;
-    struct pg_donated *devices; /* while online */
+    enum pg_route route; /* while online */
+    const struct pg_donated *devices;
     size_t device_count;
-
-    /* Private to the core. */
-    uint64_t link; /* the one chosen to talk on, or 0 */
-    uint64_t boot;
-    pg_time heard_at, dial_at;
-    unsigned failed_dials;
 };
-
-/* Another member has spoken of it, but it has never said hello. */
-static inline bool pg_peer_is_hearsay(const struct pg_peer *peer)
-{
-    return peer->contact.name[0] == '\0';
-}
 
 #endif

@@ -1,8 +1,21 @@
 #include "node/core/peers.h"
 
-const struct pg_peer *pg_node_peer(const struct pg_node *node, size_t index)
+#include "node/core/reach.h"
+
+bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view *view)
 {
-    return index < node->peers.count ? node->peers.items[index] : NULL;
+    if (index >= node->peers.count)
+        return false;
+    const struct pg_peer *peer = node->peers.items[index];
+    const bool gone = peer->lost || peer->contact.left;
+    *view = (struct pg_peer_view){.contact = &peer->contact,
+                                  .online = peer->online,
+                                  .lost = peer->lost,
+                                  .busy = peer->told.busy && !gone,
+                                  .route = peer->route,
+                                  .devices = peer->devices,
+                                  .device_count = gone ? 0 : peer->device_count};
+    return true;
 }
 
 struct pg_peer *pg_peers_find(const struct pg_node *node, const struct pg_id *id)
@@ -13,53 +26,137 @@ struct pg_peer *pg_peers_find(const struct pg_node *node, const struct pg_id *id
     return NULL;
 }
 
-static bool evict_one(struct pg_node *node)
-{
-    struct pg_peer *oldest = NULL;
-    PG_EACH (peer, node->peers)
-        if (!(*peer)->link && (!oldest || (*peer)->heard_at < oldest->heard_at))
-            oldest = *peer;
-    if (oldest)
-        pg_peers_remove(node, oldest);
-    return oldest != NULL;
-}
-
-struct pg_peer *pg_peers_add(struct pg_node *node, const struct pg_id *id, bool hearsay)
+struct pg_peer *pg_peers_add(struct pg_node *node, const struct pg_id *id)
 {
     struct pg_peer *peer = pg_peers_find(node, id);
     if (peer || pg_id_equal(id, &node->self.contact.id))
         return peer;
-    if (node->peers.count == PG_PEERS_MAX && (hearsay || !evict_one(node)))
-        return NULL;
-
     peer = pg_alloc(1, sizeof *peer);
     peer->contact.id = *id;
-    peer->heard_at = hearsay ? INT64_MIN : node->now;
-    peer->dial_at = node->now;
+    peer->seen_at = peer->dial_at = peer->connects_since = node->now;
     PG_PUSH(node->peers, peer);
+    node->news++;
     return peer;
 }
 
-void pg_peers_remove(struct pg_node *node, struct pg_peer *peer)
-{
-    if (!pg_peer_is_hearsay(peer))
-        pg_act(node, (struct pg_action){.kind = PG_ACTION_FORGET_PEER, .id = peer->contact.id});
-    PG_REMOVE_VALUE(node->peers, peer);
-    free(peer->devices);
-    free(peer);
-}
-
-void pg_peers_remember(struct pg_node *node, const struct pg_peer *peer)
-{
-    pg_act(node, (struct pg_action){.kind = PG_ACTION_REMEMBER_PEER,
-                                    .contact = pg_memdup(&peer->contact, sizeof peer->contact)});
-}
-
-void pg_contact_add_address(struct pg_contact *contact, const struct pg_address *address)
+bool pg_contact_has_address(const struct pg_contact *contact, const struct pg_address *address)
 {
     for (size_t i = 0; i < contact->address_count; i++)
         if (pg_address_equal(&contact->addresses[i], address))
-            return;
-    if (contact->address_count < PG_ADDRESSES_MAX && pg_address_is_dialable(address))
-        contact->addresses[contact->address_count++] = *address;
+            return true;
+    return false;
+}
+
+bool pg_contact_add_address(struct pg_contact *contact, const struct pg_address *address)
+{
+    if (contact->address_count == PG_ADDRESSES_MAX || !pg_address_is_dialable(address) ||
+        pg_contact_has_address(contact, address))
+        return false;
+    contact->addresses[contact->address_count++] = *address;
+    return true;
+}
+
+/* Hearsay displaces only the least likely address. */
+struct pg_peer *pg_peers_meet(struct pg_node *node, const struct pg_dht_contact *contact)
+{
+    struct pg_peer *peer = pg_peers_add(node, &contact->id);
+    for (size_t i = 0; peer && !peer->link && i < contact->address_count; i++) {
+        if (pg_contact_has_address(&peer->contact, &contact->addresses[i]))
+            continue;
+        peer->contact.address_count = PG_MIN(peer->contact.address_count, PG_ADDRESSES_MAX - 1);
+        if (pg_contact_add_address(&peer->contact, &contact->addresses[i]))
+            pg_reach_has_news(peer);
+    }
+    return peer;
+}
+
+void pg_peers_recall(struct pg_node *node, const struct pg_event *event)
+{
+    struct pg_peer *peer = pg_peers_add(node, &event->contact->id);
+    if (!peer || peer->link)
+        return;
+    peer->contact = *event->contact;
+    peer->acquainted = peer->lost = true;
+}
+
+void pg_peer_remember(struct pg_node *node, const struct pg_peer *peer)
+{
+    if (peer->acquainted && peer->contact.name[0])
+        pg_act(node,
+               (struct pg_action){.kind = PG_ACTION_REMEMBER_PEER,
+                                  .contact = pg_memdup(&peer->contact, sizeof peer->contact)});
+}
+
+void pg_peer_acquaint(struct pg_node *node, struct pg_peer *peer)
+{
+    if (peer->acquainted || peer == &node->self)
+        return;
+    peer->acquainted = true;
+    pg_peer_remember(node, peer);
+    if (peer->online)
+        pg_act_log(node, "%s (%s) is online", peer->contact.name,
+                   pg_id_short(&peer->contact.id).text);
+}
+
+/* It was not asked to beat quickly until now, so its silence counts from now. */
+void pg_peer_use(struct pg_node *node, struct pg_peer *peer)
+{
+    if (peer->uses++ == 0 && !peer->said.watch)
+        peer->heard_at = node->now;
+    pg_peer_acquaint(node, peer);
+}
+
+void pg_peer_done_with(struct pg_node *node, struct pg_peer *peer)
+{
+    peer->uses--;
+    peer->used_at = node->now;
+    node->news += peer->uses == 0; /* a job may have been waiting for a free connection */
+}
+
+void pg_peer_clear(struct pg_peer *peer)
+{
+    pg_reach_free(peer->reach);
+    pg_buf_free(&peer->record);
+    free(peer->devices);
+}
+
+static void forget(struct pg_node *node, struct pg_peer *peer)
+{
+    if (peer->acquainted)
+        pg_act(node, (struct pg_action){.kind = PG_ACTION_FORGET_PEER, .id = peer->contact.id});
+    PG_REMOVE_VALUE(node->peers, peer);
+    pg_peer_clear(peer);
+    free(peer);
+}
+
+static bool is_at_rest(const struct pg_peer *peer)
+{
+    return !peer->link && !peer->reach && !peer->uses;
+}
+
+/* Those only heard of go first, so that a flood of records pushes out nobody who was met. */
+static bool is_dearer(const struct pg_peer *a, const struct pg_peer *b)
+{
+    const bool met_a = a->linked_at != 0, met_b = b->linked_at != 0;
+    return met_a != met_b ? met_a : a->seen_at > b->seen_at;
+}
+
+void pg_peers_tidy(struct pg_node *node)
+{
+    size_t resting = 0;
+    for (size_t i = node->peers.count; i-- > 0;) {
+        struct pg_peer *peer = node->peers.items[i];
+        if (is_at_rest(peer) && !peer->acquainted)
+            forget(node, peer);
+        else
+            resting += is_at_rest(peer);
+    }
+    for (; resting > PG_ACQUAINTANCES_MAX; resting--) {
+        struct pg_peer *least = NULL;
+        PG_EACH (peer, node->peers)
+            if (is_at_rest(*peer) && (!least || is_dearer(least, *peer)))
+                least = *peer;
+        if (least)
+            forget(node, least);
+    }
 }

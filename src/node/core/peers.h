@@ -1,24 +1,45 @@
-/* node/core/peers.h: the table of other members. A pointer to a peer is good while the peer is
- * online; keep the id of any other. */
+/* node/core/peers.h: the members that this node is dealing with, or has dealt with.
+ * Apart from the routing table, which holds only what lookups need. */
 #ifndef PG_NODE_CORE_PEERS_H
 #define PG_NODE_CORE_PEERS_H
 
 #include "node/core/state.h"
 
-enum { PG_PEERS_MAX = 1024 };
+/* Peers with no link that are remembered; past that, those unseen for longest are forgotten. */
+enum { PG_ACQUAINTANCES_MAX = 256 };
 
 struct pg_peer *pg_peers_find(const struct pg_node *node, const struct pg_id *id);
 
-/* The peer of that id, added if it is new. In a full table it replaces the one unheard from for
- * longest, but hearsay replaces nobody. NULL if there is no room, or if the id is this node's. */
-struct pg_peer *pg_peers_add(struct pg_node *node, const struct pg_id *id, bool hearsay);
+/* The peer of that id, added if it is new. NULL if the id is this node's. */
+struct pg_peer *pg_peers_add(struct pg_node *node, const struct pg_id *id);
 
-void pg_peers_remove(struct pg_node *node, struct pg_peer *peer);
+/* Likewise, and note the addresses that somebody gives for it: a reason to dial, no more. */
+struct pg_peer *pg_peers_meet(struct pg_node *node, const struct pg_dht_contact *contact);
 
-/* Have the host store the peer's contact. */
-void pg_peers_remember(struct pg_node *node, const struct pg_peer *peer);
+void pg_peers_recall(struct pg_node *node, const struct pg_event *event);
+
+/* Keep the peer after its link has ended, and across restarts. */
+void pg_peer_acquaint(struct pg_node *node, struct pg_peer *peer);
+
+/* Have the host store the peer's contact, if it is an acquaintance. */
+void pg_peer_remember(struct pg_node *node, const struct pg_peer *peer);
+
+/* While a peer is in use its link is not closed, and its silence is noticed quickly. */
+void pg_peer_use(struct pg_node *node, struct pg_peer *peer);
+void pg_peer_done_with(struct pg_node *node, struct pg_peer *peer);
+
+/* Forget whoever is no longer needed. */
+void pg_peers_tidy(struct pg_node *node);
+void pg_peer_clear(struct pg_peer *peer);
 
 /* Add an address at the end, unless it is there already, cannot be dialled or does not fit. */
-void pg_contact_add_address(struct pg_contact *contact, const struct pg_address *address);
+bool pg_contact_add_address(struct pg_contact *contact, const struct pg_address *address);
+bool pg_contact_has_address(const struct pg_contact *contact, const struct pg_address *address);
+
+/* How far away the peer is, by its link; for a relayed one, how far the relay is. */
+static inline enum pg_scope pg_peer_scope(const struct pg_peer *peer)
+{
+    return pg_address_scope(&peer->remote);
+}
 
 #endif

@@ -1,5 +1,5 @@
-/* node/core/run.h: one job as its coordinator sees it. Private to coordinator.c, seats.c and
- * tasks.c.
+/* node/core/run.h: one job as its coordinator sees it. Private to the files that coordinator.h
+ * names.
  *
  * A run that ends only changes state, and is freed by the next pg_coordinator_advance(). So any
  * handler may end one without a thought for its callers. */
@@ -29,7 +29,8 @@ struct pg_seat {
     uint64_t number;
     unsigned device_index;
     char device[PG_DEVICE_TEXT_MAX];
-    bool ready; /* it has built the program */
+    bool ready;    /* it has built the program */
+    bool supplied; /* and has the launch and its whole tables */
     double rating, speed;
     uint64_t proven; /* as in pg_lane */
     pg_time last_result_at;
@@ -47,8 +48,13 @@ struct pg_run {
     struct pg_report report;
     struct pg_id program;
     uint64_t program_size;
-    bool use_peers;
+    bool use_peers, remote; /* at all; alone */
     pg_time timeout;
+
+    PG_VEC(struct pg_id) asked; /* the peers that have been offered seats since they came online */
+    uint64_t news;              /* the node's, when it last looked for more */
+    bool surveyed;
+    pg_time surveyed_at;
 
     PG_VEC(struct pg_seat *) seats;
     bool lost_a_seat; /* its peer may come back */
@@ -60,7 +66,8 @@ struct pg_run {
 
     bool binding;               /* a signature has come */
     const struct pg_plan *plan; /* NULL until it is bound */
-    uint64_t task_chunks;       /* the most in one task */
+    pg_time bound_at;
+    uint64_t task_chunks; /* the most in one task */
 
     PG_VEC(struct pg_span) backlog; /* in order */
     PG_VEC(size_t) checks_to_place;
@@ -72,7 +79,6 @@ struct pg_run {
 
 struct pg_coordinator {
     PG_VEC(struct pg_run *) runs;
-    uint64_t numbered; /* seats and tasks so far */
 };
 
 /* coordinator.c */
@@ -86,6 +92,17 @@ static inline bool pg_run_has_ended(const struct pg_run *run)
 void pg_run_end(struct pg_run *run, enum pg_job_state state, enum pg_status status,
                 const char *reason);
 
+/* recruit.c */
+
+/* Offer seats to the donors that are online, reach those that are known, and survey for more. */
+void pg_recruit_advance(struct pg_node *node, struct pg_run *run);
+
+/* The peer has gone, and may be asked again when it is back. */
+void pg_recruit_forget(struct pg_run *run, const struct pg_peer *peer);
+
+/* Whether a donor that has not been asked is being reached. */
+bool pg_recruit_is_hopeful(const struct pg_node *node, const struct pg_run *run);
+
 /* seats.c */
 
 void pg_seats_offer(struct pg_node *node, struct pg_run *run, struct pg_peer *peer, unsigned index,
@@ -95,7 +112,7 @@ void pg_seats_offer(struct pg_node *node, struct pg_run *run, struct pg_peer *pe
 struct pg_seat *pg_seats_find(const struct pg_node *node, const struct pg_peer *peer,
                               uint64_t number);
 
-void pg_seat_send_launch(struct pg_node *node, const struct pg_seat *seat);
+void pg_seat_send_launch(struct pg_node *node, struct pg_seat *seat);
 
 /* Take back its tasks, tell its peer, and free it. */
 void pg_seat_close(struct pg_node *node, struct pg_seat *seat);

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "node/core/peers.h"
 #include "node/core/run.h"
 
 void pg_seats_offer(struct pg_node *node, struct pg_run *run, struct pg_peer *peer, unsigned index,
@@ -7,10 +8,11 @@ void pg_seats_offer(struct pg_node *node, struct pg_run *run, struct pg_peer *pe
     struct pg_seat *seat = pg_alloc(1, sizeof *seat);
     seat->run = run;
     seat->peer = peer;
-    seat->number = ++node->coordinator->numbered;
+    seat->number = ++node->numbered;
     seat->device_index = index;
     seat->rating = pg_device_rating(device);
     PG_PUSH(run->seats, seat);
+    pg_peer_use(node, peer);
 
     PgMsgOffer offer = PG_MSG_OFFER__INIT;
     offer.seat = seat->number;
@@ -31,8 +33,10 @@ struct pg_seat *pg_seats_find(const struct pg_node *node, const struct pg_peer *
     return NULL;
 }
 
-void pg_seat_send_launch(struct pg_node *node, const struct pg_seat *seat)
+/* No task waits on a donor that is still fetching a large table, while others could run it. */
+void pg_seat_send_launch(struct pg_node *node, struct pg_seat *seat)
 {
+    seat->supplied = !pg_launch_has_wholes(&seat->run->plan->launch);
     struct pg_buf encoded = {0};
     pg_launch_encode(&seat->run->plan->launch, &encoded);
     PgMsgLaunch launch = PG_MSG_LAUNCH__INIT;
@@ -40,6 +44,13 @@ void pg_seat_send_launch(struct pg_node *node, const struct pg_seat *seat)
     launch.launch = pg_field_of(encoded.data, encoded.size);
     pg_send(node, seat->peer, PG_MESSAGE(LAUNCH, launch, &launch));
     pg_buf_free(&encoded);
+}
+
+void pg_coordinator_on_supplied(struct pg_node *node, struct pg_incoming *in)
+{
+    struct pg_seat *seat = pg_seats_find(node, in->from, in->message->supplied->seat);
+    if (seat)
+        seat->supplied = seat->ready && seat->run->plan;
 }
 
 void pg_seat_close(struct pg_node *node, struct pg_seat *seat)
@@ -50,6 +61,7 @@ void pg_seat_close(struct pg_node *node, struct pg_seat *seat)
     pg_send(node, seat->peer, PG_MESSAGE(CLOSE, close, &close));
 
     pg_tasks_take_back(node, seat);
+    pg_peer_done_with(node, seat->peer);
     PG_REMOVE_VALUE(seat->run->seats, seat);
     free(seat->tasks.items);
     free(seat);
@@ -59,6 +71,7 @@ void pg_coordinator_peer_lost(struct pg_node *node, const struct pg_peer *peer)
 {
     PG_EACH (each, node->coordinator->runs) {
         struct pg_run *run = *each;
+        pg_recruit_forget(run, peer);
         for (size_t i = run->seats.count; i-- > 0;) {
             if (run->seats.items[i]->peer != peer)
                 continue;
@@ -161,31 +174,15 @@ static uint64_t blob_size(const struct pg_run *run, const struct pg_id *id)
     return pg_id_equal(&run->program, id) ? run->program_size : 0;
 }
 
-/* A job's blobs go only to the peers that are seated in it. */
-static struct pg_run *run_that_owes(const struct pg_node *node, const struct pg_peer *peer,
-                                    const struct pg_id *blob)
+struct pg_report *pg_coordinator_job_with_blob(const struct pg_node *node,
+                                               const struct pg_peer *peer, const struct pg_id *blob,
+                                               uint64_t *size)
 {
-    PG_EACH (run, node->coordinator->runs)
+    PG_EACH (run, node->coordinator->runs) {
+        *size = blob_size(*run, blob);
         PG_EACH (seat, (*run)->seats)
-            if ((*seat)->peer == peer && blob_size(*run, blob))
-                return *run;
-    return NULL;
-}
-
-void pg_coordinator_on_want(struct pg_node *node, struct pg_incoming *in)
-{
-    struct pg_action send = {.kind = PG_ACTION_SEND_BLOB, .link = in->from->link};
-    if (!pg_field_id(in->message->want->id, &send.id))
-        return;
-    PgMsgBlob named = PG_MSG_BLOB__INIT;
-    named.id = pg_field_of_id(&send.id);
-
-    struct pg_run *run = run_that_owes(node, in->from, &send.id);
-    if (!run) {
-        pg_send(node, in->from, PG_MESSAGE(NO_BLOB, no_blob, &named));
-        return;
+            if (*size && (*seat)->peer == peer)
+                return &(*run)->report;
     }
-    run->report.bytes_sent += blob_size(run, &send.id);
-    pg_message_encode(PG_MESSAGE(BLOB, blob, &named), &send.message);
-    pg_act(node, send);
+    return NULL;
 }

@@ -1,10 +1,62 @@
-/* node/core/state.h: the inside of a node, shared by its roles and by nothing else. */
+/* node/core/state.h: the inside of a node, shared by its parts and by nothing else.
+ *
+ * Each part keeps its own state behind one pointer here. Handlers of events and messages only
+ * record what happened; each part's `advance` then decides what follows. */
 #ifndef PG_NODE_CORE_STATE_H
 #define PG_NODE_CORE_STATE_H
 
 #include "base/rng.h"
+#include "dht/shelf.h"
+#include "dht/table.h"
 #include "net/message.h"
 #include "node/core/node.h"
+
+enum { PG_RELAYS_MAX = 2 };
+
+/* What a heartbeat says. */
+struct pg_stance {
+    bool busy, keep, watch;
+};
+
+/* Another member. It is removed only by pg_peers_tidy(), and not while it has a link, is being
+ * reached or is in use. So a pointer is good for one handler, or for as long as it is in use. */
+struct pg_peer {
+    struct pg_contact contact;
+    bool online; /* it has said hello on `link` */
+    bool lost;
+    bool acquainted; /* worth remembering: not merely asked the way */
+    unsigned uses;   /* seats, transfers and pings that depend on it */
+    pg_time seen_at;
+
+    /* From its record. */
+    struct pg_buf record;
+    uint64_t sequence;
+    struct pg_donated *devices;
+    size_t device_count;
+    struct pg_dht_contact relays[PG_RELAYS_MAX];
+    size_t relay_count;
+    struct pg_dht_contact dialable; /* the addresses in it that are of use from here */
+    bool is_client;                 /* this node is among its relays */
+
+    bool is_neighbour, is_relay; /* why this node keeps a link to it */
+
+    /* The link that was chosen to talk on, or 0. */
+    uint64_t link;
+    bool initiator; /* this node's part in it */
+    enum pg_route route;
+    struct pg_address remote;
+    uint64_t boot;
+    struct pg_stance said, told; /* by this node, and by the peer */
+    pg_time linked_at, heard_at, used_at, beat_at, patience;
+
+    /* Getting one. */
+    struct pg_reach *reach;
+    pg_time dial_at;
+    unsigned failed_dials;
+
+    pg_time connects_since; /* its requests to be put through */
+    unsigned connects;
+};
 
 /* A message as a handler gets it. A handler that keeps the payload sets the field to NULL. */
 struct pg_incoming {
@@ -24,22 +76,49 @@ struct pg_letter {
 struct pg_node {
     struct pg_node_config config;
     struct pg_rng rng;
-    pg_time now;
+    pg_time now, deadline;
+    uint64_t numbered; /* links, lookups, seats, tasks, tickets and records so far */
+    bool unsettled;    /* a part has made work for another, or for itself: advance them all again */
     bool left;
 
     struct pg_peer self; /* so that a coordinator treats its own devices like anyone's */
+    size_t signed_load;  /* in its own record */
     PG_VEC(struct pg_peer *) peers;
+    size_t online;
+    uint64_t news; /* rises whenever a peer comes, goes or changes */
+    struct pg_table table;
+    struct pg_shelf shelf;
 
     PG_VEC(struct pg_action) actions;
     size_t actions_taken;
     PG_VEC(struct pg_letter) letters;
 
     struct pg_links *links;
-    struct pg_member *member;
+    struct pg_join *join;
+    struct pg_dialback *dialback;
+    struct pg_neighbours *neighbours;
+    struct pg_searches *searches;
+    struct pg_publisher *publisher;
+    struct pg_survey *survey;
+    struct pg_pings *pings;
     struct pg_blobs *blobs;
+    struct pg_fetches *fetches;
+    struct pg_uploads *uploads;
     struct pg_donor *donor;
     struct pg_coordinator *coordinator;
 };
+
+/* Whether `time` has come. If not, the node will be stepped again by then: every `advance` asks
+ * this of all that it is waiting for, and that is how the node's deadline is found. */
+static inline bool pg_due(struct pg_node *node, pg_time time)
+{
+    if (time > node->now)
+        node->deadline = PG_MIN(node->deadline, time);
+    return time <= node->now;
+}
+
+/* Between half of `interval` and all of it from now, so that nodes do not act in step. */
+pg_time pg_jittered(struct pg_node *node, pg_time interval);
 
 /* Queue an action, which takes over whatever it points to. */
 void pg_act(struct pg_node *node, struct pg_action action);
@@ -51,10 +130,13 @@ __attribute__((format(printf, 2, 3))) void pg_act_log(struct pg_node *node, cons
 void pg_release(struct pg_node *node, pg_handle payload);
 
 /* `to` may be the node itself. Nothing is sent to a peer that has no link. */
-void pg_send(struct pg_node *node, const struct pg_peer *to, const PgMsg *message);
+void pg_send(struct pg_node *node, struct pg_peer *to, const PgMsg *message);
 
 /* Likewise, and gives up the payload. */
-void pg_send_with(struct pg_node *node, const struct pg_peer *to, const PgMsg *message,
-                  pg_handle payload, uint64_t size);
+void pg_send_with(struct pg_node *node, struct pg_peer *to, const PgMsg *message, pg_handle payload,
+                  uint64_t size);
+
+/* Tell every part that the peer's link has ended, or that it could not be reached. */
+void pg_node_peer_gone(struct pg_node *node, struct pg_peer *peer, const char *reason);
 
 #endif

@@ -11,6 +11,9 @@ enum {
     PRINTED_MAX = 64 << 10, /* of a whole job's printf output */
 };
 
+#define LEAST_GRACE (100 * PG_MS)
+#define MOST_GRACE (2 * PG_SECOND)
+
 static struct pg_layout layout_of(const struct pg_run *run, const struct pg_task *task)
 {
     struct pg_layout layout;
@@ -45,13 +48,13 @@ void pg_tasks_begin(struct pg_run *run)
 
 static bool has_room(const struct pg_seat *seat)
 {
-    return seat->ready && seat->tasks.count < PG_TASKS_PER_SEAT;
+    return seat->supplied && seat->tasks.count < PG_TASKS_PER_SEAT;
 }
 
 static void assign(struct pg_node *node, struct pg_seat *seat, struct pg_assignment assignment)
 {
     const struct pg_layout layout = layout_of(seat->run, &assignment.task);
-    assignment.number = ++node->coordinator->numbered;
+    assignment.number = ++node->numbered;
     assignment.in_size = layout.in_size;
     assignment.out_size = assignment.task.check ? 0 : layout.out_size;
     assignment.stage = layout.in_size ? PG_TASK_SPLITTING : PG_TASK_SPLIT;
@@ -88,7 +91,28 @@ static struct pg_lane lane_of(const struct pg_seat *seat)
     return lane;
 }
 
-static bool choose_placement(const struct pg_run *run, struct pg_placement *placement)
+/* A short --remote job is how people try out their donors, so it should not be over before the
+ * second one has built it. A chunk is kept for each latecomer, for as long again as the first took.
+ */
+static uint64_t chunks_kept_back(struct pg_node *node, const struct pg_run *run)
+{
+    uint64_t late = 0;
+    PG_EACH (seat, run->seats)
+        late += run->remote && !(*seat)->supplied;
+    const pg_time grace = PG_MAX(run->bound_at - run->report.started_at, LEAST_GRACE);
+    return late && !pg_due(node, run->bound_at + PG_MIN(grace, MOST_GRACE)) ? late : 0;
+}
+
+static bool has_newcomer(const struct pg_run *run)
+{
+    PG_EACH (seat, run->seats)
+        if ((*seat)->supplied && (*seat)->speed == 0 && lane_of(*seat).queued_rows == 0)
+            return true;
+    return false;
+}
+
+static bool choose_placement(struct pg_node *node, const struct pg_run *run,
+                             struct pg_placement *placement)
 {
     const struct pg_grid *grid = &run->plan->grid;
     struct pg_backlog backlog = {.chunk_rows = (double)grid->rows / (double)grid->chunks,
@@ -96,6 +120,10 @@ static bool choose_placement(const struct pg_run *run, struct pg_placement *plac
                                      PG_MIN(run->task_chunks, run->backlog.items[0].count)};
     PG_EACH (span, run->backlog)
         backlog.chunks += span->count;
+    const uint64_t kept = has_newcomer(run) ? 0 : chunks_kept_back(node, run);
+    if (backlog.chunks <= kept)
+        return false;
+    backlog.chunks -= kept;
 
     struct pg_lane *lanes = pg_alloc(run->seats.count, sizeof *lanes);
     for (size_t i = 0; i < run->seats.count; i++)
@@ -111,7 +139,7 @@ static bool place_rows(struct pg_node *node, struct pg_run *run)
 {
     struct pg_placement placement;
     if (!run->backlog.count || run->unmerged.count >= UNMERGED_MAX ||
-        !choose_placement(run, &placement))
+        !choose_placement(node, run, &placement))
         return false;
 
     struct pg_span *next = &run->backlog.items[0];
@@ -161,7 +189,7 @@ static struct pg_assignment *find_assignment(const struct pg_seat *seat, uint64_
 void pg_tasks_on_split(struct pg_node *node, struct pg_run *run, const struct pg_event *event)
 {
     PG_EACH (seat, run->seats) {
-        struct pg_assignment *assignment = find_assignment(*seat, event->task);
+        struct pg_assignment *assignment = find_assignment(*seat, event->number);
         if (assignment) {
             assignment->stage = PG_TASK_SPLIT;
             assignment->input = event->payload;

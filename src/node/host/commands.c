@@ -3,8 +3,10 @@
 #include "net/invitation.h"
 #include "node/host/control.h"
 #include "node/host/history.h"
+#include "node/host/inquiries.h"
 #include "node/host/jobs.h"
 #include "node/host/json.h"
+#include "node/host/transport.h"
 #include "node/host/workers.h"
 
 /* A `run` command that waits for its job. */
@@ -21,17 +23,6 @@ struct pg_commands {
 };
 
 /* Those below return the result, or NULL with an error. */
-
-static json_t *list_peers(struct pg_host *host, const json_t *request, struct pg_error *error)
-{
-    (void)request, (void)error;
-    json_t *peers = json_array();
-    const struct pg_peer *peer;
-    for (size_t i = 0; (peer = pg_node_peer(host->core, i)); i++)
-        if (!pg_peer_is_hearsay(peer))
-            json_array_append_new(peers, pg_json_peer(peer));
-    return peers;
-}
 
 static json_t *list_jobs(struct pg_host *host, const json_t *request, struct pg_error *error)
 {
@@ -54,6 +45,20 @@ static const char *why(const struct pg_host *host, bool busy)
     return host->config.not_donating ? host->config.not_donating : "no job needs it";
 }
 
+static json_t *describe_membership(const struct pg_host *host)
+{
+    const struct pg_member_status member = pg_node_member_status(host->core);
+    json_t *addresses = json_array();
+    for (size_t i = 0; i < member.self->address_count; i++)
+        json_array_append_new(addresses,
+                              json_string(pg_address_format(&member.self->addresses[i]).text));
+    return json_pack("{ss so si si si si si}", "address",
+                     pg_address_format(&host->addresses[0]).text, "addresses", addresses, "peers",
+                     (int)member.online, "relays", (int)member.relays, "circuits",
+                     (int)pg_transport_circuits(host->transport), "contacts", (int)member.contacts,
+                     "records", (int)member.records);
+}
+
 static json_t *show_status(struct pg_host *host, const json_t *request, struct pg_error *error)
 {
     (void)request, (void)error;
@@ -62,34 +67,44 @@ static json_t *show_status(struct pg_host *host, const json_t *request, struct p
     for (unsigned i = 0; i < node->device_count; i++)
         if (node->donated >> i & 1)
             json_array_append_new(devices, pg_json_device(&node->devices[i], i));
-    int online = 0;
-    const struct pg_peer *peer;
-    for (size_t i = 0; (peer = pg_node_peer(host->core, i)); i++)
-        online += peer->online;
 
     const struct pg_donor_status donor = pg_node_donor_status(host->core);
     const char *resting = node->donated ? "idle" : "not-donating";
-    return json_pack("{sb ss so ss ss so si sI sI so}", "running", true, "id",
-                     pg_id_hex(&node->self.id).text, "name", pg_json_text(node->self.name),
-                     "address", pg_address_format(&node->self.addresses[0]).text, "state",
-                     donor.busy ? "busy" : resting, "reason", pg_json_text(why(host, donor.busy)),
-                     "peers", online, "workers", (json_int_t)pg_workers_count(host), "rows_given",
-                     (json_int_t)donor.rows_given, "devices", devices);
+    json_t *status = json_pack(
+        "{sb ss so ss so sI sI so}", "running", true, "id", pg_id_hex(&node->identity.id).text,
+        "name", pg_json_text(node->name), "state", donor.busy ? "busy" : resting, "reason",
+        pg_json_text(why(host, donor.busy)), "workers", (json_int_t)pg_workers_count(host),
+        "rows_given", (json_int_t)donor.rows_given, "devices", devices);
+    json_object_update_new(status, describe_membership(host));
+    return status;
 }
 
-/* With other members in it, an invitation outlives the node that gave it. */
+static void add_address(struct pg_invitation *invitation, const struct pg_address *address,
+                        size_t limit)
+{
+    for (size_t i = 0; i < invitation->address_count; i++)
+        if (pg_address_equal(&invitation->addresses[i], address))
+            return;
+    if (invitation->address_count < limit)
+        invitation->addresses[invitation->address_count++] = *address;
+}
+
+/* This node's untested addresses are worth a try too: they may serve on its LAN, and a founder
+ * has no others. With other members in it, an invitation outlives the node that gave it. */
 static json_t *invite(struct pg_host *host, const json_t *request, struct pg_error *error)
 {
     (void)request, (void)error;
     enum { OWN_MAX = 4, ALL_MAX = 8 }; /* keeps the line short enough to paste */
-    const struct pg_contact *self = &host->config.node.self;
-    struct pg_invitation invitation = {.swarm = host->swarm,
-                                       .address_count = PG_MIN(self->address_count, OWN_MAX)};
-    memcpy(invitation.addresses, self->addresses, sizeof self->addresses);
-    const struct pg_peer *peer;
-    for (size_t i = 0; (peer = pg_node_peer(host->core, i)); i++)
-        if (peer->online && peer->contact.address_count && invitation.address_count < ALL_MAX)
-            invitation.addresses[invitation.address_count++] = peer->contact.addresses[0];
+    const struct pg_contact *self = pg_node_member_status(host->core).self;
+    struct pg_invitation invitation = {.swarm = host->swarm};
+    for (size_t i = 0; i < self->address_count; i++)
+        add_address(&invitation, &self->addresses[i], OWN_MAX);
+    for (size_t i = 0; i < host->address_count; i++)
+        add_address(&invitation, &host->addresses[i], OWN_MAX);
+    struct pg_peer_view peer;
+    for (size_t i = 0; pg_node_peer(host->core, i, &peer); i++)
+        if (peer.online && peer.contact->address_count)
+            add_address(&invitation, &peer.contact->addresses[0], ALL_MAX);
 
     char *line = pg_invitation_format(&invitation);
     json_t *result = json_pack("{ss}", "invitation", line);
@@ -128,27 +143,6 @@ static json_t *cancel(struct pg_host *host, const json_t *request, struct pg_err
     return find_job(host, pg_id_hex(&event.id).text, error);
 }
 
-static const struct {
-    const char *name;
-    json_t *(*answer)(struct pg_host *host, const json_t *request, struct pg_error *error);
-} questions[] = {
-    {"cancel", cancel},    {"invite", invite},      {"jobs", list_jobs},
-    {"peers", list_peers}, {"status", show_status},
-};
-
-static void send_new(struct pg_caller *caller, json_t *line)
-{
-    pg_caller_send(caller, line);
-    json_decref(line);
-}
-
-static void refuse(struct pg_caller *caller, const struct pg_error *error)
-{
-    send_new(caller,
-             json_pack("{so si}", "error", pg_json_text(error->text), "status", error->status));
-    pg_caller_dismiss(caller);
-}
-
 static void detach(struct attached *attached)
 {
     PG_REMOVE_VALUE(attached->commands->attached, attached);
@@ -178,17 +172,39 @@ static void run(struct pg_commands *commands, struct pg_caller *caller, const js
     if (!pg_request_unpack(packed, files, &request, &error) ||
         !pg_jobs_submit(commands->host, &request, (struct pg_watcher){tell_caller, attached},
                         &attached->job, &error)) {
-        refuse(caller, &error);
+        pg_caller_refuse(caller, &error);
         detach(attached);
     }
     pg_request_free(&request);
 }
 
-static json_t *answer_question(struct pg_host *host, const json_t *request, struct pg_error *error)
+/* The caller is not dismissed, so that it waits until the node has gone. */
+static void leave(struct pg_host *host, struct pg_caller *caller, const json_t *request)
 {
-    for (size_t i = 0; i < PG_COUNT(questions); i++)
-        if (strcmp(questions[i].name, pg_json_string(request, "command")) == 0)
-            return questions[i].answer(host, request, error);
+    (void)request;
+    json_t *line = json_pack("{s{sb}}", "result", "running", false);
+    pg_caller_send(caller, line);
+    json_decref(line);
+    uv_stop(&host->loop);
+}
+
+/* Each has one of the two functions. */
+static const struct question {
+    const char *name;
+    json_t *(*answer)(struct pg_host *host, const json_t *request, struct pg_error *error);
+    void (*attend)(struct pg_host *host, struct pg_caller *caller, const json_t *request);
+} QUESTIONS[] = {
+    {"cancel", cancel, NULL},          {"invite", invite, NULL},
+    {"jobs", list_jobs, NULL},         {"leave", NULL, leave},
+    {"peers", NULL, pg_inquire_peers}, {"ping", NULL, pg_inquire_ping},
+    {"status", show_status, NULL},
+};
+
+static const struct question *find_question(const char *name, struct pg_error *error)
+{
+    for (size_t i = 0; i < PG_COUNT(QUESTIONS); i++)
+        if (strcmp(QUESTIONS[i].name, name) == 0)
+            return &QUESTIONS[i];
     pg_error_set(error, PG_FAILED,
                  "the running node is peergrid " PG_VERSION " and does not know this command; "
                  "restart it");
@@ -199,31 +215,30 @@ static void on_request(void *context, struct pg_caller *caller, const json_t *re
                        struct pg_files *files)
 {
     struct pg_commands *commands = context;
-    const char *command = pg_json_string(request, "command");
-    const bool understood = pg_json_integer(request, "version") == PG_CONTROL_VERSION;
-    if (understood && strcmp(command, "run") == 0) {
+    const char *name = pg_json_string(request, "command");
+    /* `leave` is understood in any version: it is how a node gets upgraded. */
+    if (pg_json_integer(request, "version") != PG_CONTROL_VERSION && strcmp(name, "leave") != 0)
+        name = "";
+    if (strcmp(name, "run") == 0) {
         run(commands, caller, request, files);
         return;
     }
-    if (strcmp(command, "leave") == 0) { /* in any version: it is how a node gets upgraded */
-        send_new(caller, json_pack("{s{sb}}", "result", "running", false));
-        uv_stop(&commands->host->loop);
-        return;
-    }
     struct pg_error error;
-    json_t *result = answer_question(commands->host, understood ? request : NULL, &error);
-    if (!result) {
-        refuse(caller, &error);
-        return;
-    }
-    send_new(caller, json_pack("{so}", "result", result));
-    pg_caller_dismiss(caller);
+    const struct question *question = find_question(name, &error);
+    json_t *result = NULL;
+    if (question && question->attend)
+        question->attend(commands->host, caller, request);
+    else if (question && (result = question->answer(commands->host, request, &error)))
+        pg_caller_answer(caller, result);
+    else
+        pg_caller_refuse(caller, &error);
 }
 
 /* Ctrl-C, or any other end of the command, cancels its job. */
 static void on_gone(void *context, struct pg_caller *caller)
 {
     struct pg_commands *commands = context;
+    pg_inquiries_forget(commands->host, caller);
     PG_EACH (attached, commands->attached) {
         if ((*attached)->caller == caller) {
             pg_host_step(commands->host,

@@ -97,6 +97,24 @@ void pg_caller_dismiss(struct pg_caller *caller)
     flush(caller);
 }
 
+static void send_last(struct pg_caller *caller, json_t *line)
+{
+    pg_caller_send(caller, line);
+    json_decref(line);
+    pg_caller_dismiss(caller);
+}
+
+void pg_caller_answer(struct pg_caller *caller, json_t *result)
+{
+    send_last(caller, json_pack("{so}", "result", result));
+}
+
+void pg_caller_refuse(struct pg_caller *caller, const struct pg_error *error)
+{
+    send_last(caller,
+              json_pack("{so si}", "error", pg_json_text(error->text), "status", error->status));
+}
+
 static void take_files(struct msghdr *message, struct pg_files *files)
 {
     const struct cmsghdr *header = CMSG_FIRSTHDR(message);

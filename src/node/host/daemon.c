@@ -12,8 +12,8 @@
 #include "node/host/commands.h"
 #include "node/host/history.h"
 #include "node/host/home.h"
-#include "node/host/interfaces.h"
 #include "node/host/network.h"
+#include "node/host/presence.h"
 #include "node/host/workers.h"
 
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
@@ -21,18 +21,33 @@ static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
 struct daemon {
     struct pg_host host; /* first, so that the host's hook can find the rest */
     const struct pg_daemon_options *options;
-    struct pg_identity identity;
     struct pg_address listen;
     bool was_member; /* of this swarm, before this start */
+    struct pg_presence *presence;
     struct pg_commands *commands;
     uv_signal_t signals[PG_COUNT(STOP_SIGNALS)];
     struct pg_error no_device, no_sandbox;
     struct pg_error *error; /* its status stays PG_OK while all is well */
 };
 
+static bool count_start(struct daemon *daemon, struct pg_error *error)
+{
+    char *stored, text[16];
+    uint64_t starts = 0;
+    if (!pg_store_get_setting(daemon->host.store, "starts", &stored, error))
+        return false;
+    if (stored)
+        pg_text_to_count(stored, &starts);
+    free(stored);
+    daemon->host.config.node.starts = (uint32_t)starts + 1;
+    snprintf(text, sizeof text, "%u", daemon->host.config.node.starts);
+    pg_store_put_setting(daemon->host.store, "starts", text);
+    return true;
+}
+
 static bool choose_name(struct daemon *daemon, struct pg_error *error)
 {
-    char *name = daemon->host.config.node.self.name, *stored;
+    char *name = daemon->host.config.node.name, *stored;
     if (!pg_store_get_setting(daemon->host.store, "name", &stored, error))
         return false;
     if (daemon->options->name || stored)
@@ -61,7 +76,7 @@ static bool choose_swarm(struct daemon *daemon, struct pg_error *error)
         return true;
 
     randombytes_buf(swarm->secret, sizeof swarm->secret);
-    swarm->founder = daemon->identity.public_key;
+    swarm->founder = daemon->host.config.node.identity.public_key;
     pg_log("founding a new swarm; `peergrid invite` prints its invitation");
     return pg_home_save_swarm(daemon->options->home, swarm, error);
 }
@@ -131,26 +146,21 @@ static bool open_storage(struct daemon *daemon, struct pg_error *error)
     host->store = pg_store_open(home, error);
     host->history = host->store ? pg_history_open(host->store, error) : NULL;
     host->blobs = host->history ? pg_blob_store_open(home, error) : NULL;
-    return host->blobs && pg_home_identity(home, &daemon->identity, error);
+    return host->blobs && pg_home_identity(home, &daemon->host.config.node.identity, error);
 }
 
 static bool start_listening(struct daemon *daemon, struct pg_error *error)
 {
     struct pg_host *host = &daemon->host;
     const struct pg_transport_hooks hooks = pg_network_hooks(host);
-    host->transport = pg_transport_open(&host->loop, &daemon->listen, &daemon->identity,
-                                        &host->swarm, &hooks, error);
+    host->transport =
+        pg_transport_open(&host->loop, &daemon->listen, &daemon->host.config.node.identity,
+                          &host->swarm, &hooks, error);
     if (!host->transport)
         return false;
 
-    struct pg_contact *self = &host->config.node.self;
-    if (daemon->options->advertise)
-        self->addresses[self->address_count++] = *daemon->options->advertise;
-    else
-        self->address_count = pg_interfaces_advertised(&daemon->listen, self->addresses);
-    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_LISTENING,
-                                          .addresses = self->addresses,
-                                          .count = self->address_count});
+    pg_transport_limit_relay(host->transport, daemon->options->max_relay);
+    daemon->presence = pg_presence_open(host, &daemon->listen, daemon->options->advertise);
     return true;
 }
 
@@ -175,12 +185,12 @@ static void forget_peer(void *store, const struct pg_stored_peer *peer)
 
 static void become_ready(struct daemon *daemon)
 {
-    const struct pg_contact *self = &daemon->host.config.node.self;
+    const struct pg_node_config *self = &daemon->host.config.node;
     daemon->commands = pg_commands_open(&daemon->host, daemon->error);
     if (!daemon->commands)
         return;
     printf("ready %s %s %s\n", self->name, pg_address_format(&daemon->listen).text,
-           pg_id_hex(&self->id).text);
+           pg_id_hex(&self->identity.id).text);
     fflush(stdout);
 }
 
@@ -228,7 +238,8 @@ static void start(struct daemon *daemon)
     if (invitation)
         pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_JOIN,
                                               .addresses = invitation->addresses,
-                                              .count = invitation->address_count});
+                                              .count = invitation->address_count,
+                                              .flag = pg_presence_has_beacon(daemon->presence)});
     else
         become_ready(daemon);
 }
@@ -246,6 +257,7 @@ static void serve(struct daemon *daemon)
 
     for (size_t i = 0; i < PG_COUNT(STOP_SIGNALS); i++)
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);
+    pg_presence_close(daemon->presence);
     pg_host_stop(host);
     pg_commands_close(daemon->commands);
     pg_host_close(host);
@@ -254,8 +266,9 @@ static void serve(struct daemon *daemon)
 static bool configure(struct daemon *daemon, struct pg_error *error)
 {
     const struct pg_daemon_options *options = daemon->options;
-    if (!open_storage(daemon, error) || !choose_name(daemon, error) ||
-        !choose_devices(daemon, error) || !choose_swarm(daemon, error))
+    if (!open_storage(daemon, error) || !count_start(daemon, error) ||
+        !choose_name(daemon, error) || !choose_devices(daemon, error) ||
+        !choose_swarm(daemon, error))
         return false;
     choose_donation(daemon);
 
@@ -263,7 +276,7 @@ static bool configure(struct daemon *daemon, struct pg_error *error)
     config->home = options->home;
     config->no_sandbox = options->no_sandbox;
     config->launch_limit = options->launch_limit;
-    config->node.self.id = daemon->identity.id;
+    config->node.max_connections = options->max_connections;
     config->node.max_memory = options->max_memory;
     config->node.max_disk = options->max_disk;
     daemon->host.joined = on_joined;

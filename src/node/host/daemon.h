@@ -15,7 +15,8 @@ struct pg_daemon_options {
     const char *devices[PG_DEVICES_MAX];    /* none: every GPU, or else the CPU */
     size_t device_count;
     bool donate, no_sandbox;
-    uint64_t max_memory, max_disk;
+    uint64_t max_memory, max_disk, max_relay;
+    size_t max_connections;
     pg_time launch_limit;
 };
 

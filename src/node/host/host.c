@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "node/host/blob_store.h"
+#include "node/host/inquiries.h"
 #include "node/host/jobs.h"
 #include "node/host/network.h"
 #include "node/host/store.h"
@@ -80,16 +81,31 @@ static void remove_blob(struct pg_host *host, struct pg_action *action)
 
 /* A performer may take what an action owns, and leave the field empty. */
 static void (*const performers[])(struct pg_host *host, struct pg_action *action) = {
-    [PG_ACTION_RELEASE] = release,         [PG_ACTION_LOG] = write_log,
-    [PG_ACTION_DIAL] = pg_network_dial,    [PG_ACTION_HANG_UP] = pg_network_hang_up,
-    [PG_ACTION_SEND] = pg_network_send,    [PG_ACTION_SEND_BLOB] = pg_network_send_blob,
-    [PG_ACTION_JOINED] = joined,           [PG_ACTION_REMEMBER_PEER] = remember_peer,
-    [PG_ACTION_FORGET_PEER] = forget_peer, [PG_ACTION_STORE_BLOB] = pg_network_store_blob,
-    [PG_ACTION_REMOVE_BLOB] = remove_blob, [PG_ACTION_PREPARE] = pg_workers_begin,
-    [PG_ACTION_RUN] = pg_workers_begin,    [PG_ACTION_ABORT] = pg_workers_abort,
-    [PG_ACTION_BIND] = pg_jobs_perform,    [PG_ACTION_SPLIT] = pg_jobs_perform,
-    [PG_ACTION_MERGE] = pg_jobs_perform,   [PG_ACTION_FINISH] = pg_jobs_perform,
-    [PG_ACTION_PRINT] = pg_jobs_perform,   [PG_ACTION_END] = pg_jobs_perform,
+    [PG_ACTION_RELEASE] = release,
+    [PG_ACTION_LOG] = write_log,
+    [PG_ACTION_DIAL] = pg_network_dial,
+    [PG_ACTION_RELAY] = pg_network_relay,
+    [PG_ACTION_HANG_UP] = pg_network_hang_up,
+    [PG_ACTION_SEND] = pg_network_send,
+    [PG_ACTION_SEND_BLOB] = pg_network_send_blob,
+    [PG_ACTION_SEND_FILLER] = pg_network_send_filler,
+    [PG_ACTION_JOINED] = joined,
+    [PG_ACTION_FOUND] = pg_inquiries_answered,
+    [PG_ACTION_SURVEYED] = pg_inquiries_answered,
+    [PG_ACTION_PINGED] = pg_inquiries_answered,
+    [PG_ACTION_REMEMBER_PEER] = remember_peer,
+    [PG_ACTION_FORGET_PEER] = forget_peer,
+    [PG_ACTION_STORE_BLOB] = pg_network_store_blob,
+    [PG_ACTION_REMOVE_BLOB] = remove_blob,
+    [PG_ACTION_PREPARE] = pg_workers_begin,
+    [PG_ACTION_RUN] = pg_workers_begin,
+    [PG_ACTION_ABORT] = pg_workers_abort,
+    [PG_ACTION_BIND] = pg_jobs_perform,
+    [PG_ACTION_SPLIT] = pg_jobs_perform,
+    [PG_ACTION_MERGE] = pg_jobs_perform,
+    [PG_ACTION_FINISH] = pg_jobs_perform,
+    [PG_ACTION_PRINT] = pg_jobs_perform,
+    [PG_ACTION_END] = pg_jobs_perform,
 };
 
 static void on_deadline(uv_timer_t *timer)
@@ -126,6 +142,8 @@ bool pg_host_open(struct pg_host *host, struct pg_error *error)
     uv_timer_init(&host->loop, &host->timer);
     host->timer.data = host;
     randombytes_buf(&host->config.node.seed, sizeof host->config.node.seed);
+    host->config.node.crypto = (struct pg_crypto){pg_identity_sign, pg_identity_verify};
+    host->inquiries = pg_inquiries_new();
     host->core = pg_node_new(&host->config.node);
     host->workers = pg_workers_new();
     host->jobs = pg_jobs_new(host);
@@ -150,6 +168,7 @@ void pg_host_close(struct pg_host *host)
     pg_host_stop(host);
     uv_run(&host->loop, UV_RUN_DEFAULT);
     uv_loop_close(&host->loop);
+    pg_inquiries_free(host->inquiries);
     pg_jobs_free(host->jobs);
     pg_workers_free(host->workers);
     pg_node_free(host->core);

@@ -29,9 +29,12 @@ struct pg_host {
     bool performing, stopping;
     struct pg_workers *workers;
     struct pg_jobs *jobs;
+    struct pg_inquiries *inquiries;
 
     /* A lone run has none of these. */
     struct pg_swarm swarm;
+    struct pg_address addresses[PG_ADDRESSES_MAX]; /* where it may be dialled; untested */
+    size_t address_count;
     struct pg_transport *transport;
     struct pg_store *store;
     struct pg_history *history;
@@ -45,7 +48,8 @@ pg_time pg_host_now(void);
 uint64_t pg_host_default_memory(void);
 void pg_host_default_name(char name[PG_NAME_MAX]);
 
-/* Fills in the seed of `host->config`, which is otherwise ready, and starts the core. */
+/* Fills in the seed and cryptography of `host->config`, which is otherwise ready, and starts the
+ * core. */
 bool pg_host_open(struct pg_host *host, struct pg_error *error);
 
 /* Step the core and perform what it asks. May be called while an action is being performed. */

@@ -192,7 +192,7 @@ static void answer_core(struct job *job, struct chore *chore)
         event.plan = job->plan = chore->plan;
         tell_notes(job);
     } else if (event.kind == PG_EVENT_SPLIT) {
-        event.task = chore->action.number;
+        event.number = chore->action.number;
         event.payload = pg_payload_hold(chore->payload);
         event.size = chore->payload->size;
     }
@@ -290,7 +290,8 @@ static bool choose_own_devices(const struct pg_host *host, const struct pg_reque
     *devices = request->remote ? 0 : config->own_devices;
     if (request->remote || config->lone)
         return true;
-    if (config->no_device && (request->local || request->device || !pg_node_peer(host->core, 0)))
+    if (config->no_device && (request->local || request->device ||
+                              !pg_node_peer(host->core, 0, &(struct pg_peer_view){0})))
         return pg_fail(error, PG_FAILED, "%s", config->no_device);
     if (!request->device)
         return true;

@@ -69,16 +69,24 @@ json_t *pg_json_device(const struct pg_device *device, unsigned index)
     return object;
 }
 
-static const char *peer_state(const struct pg_peer *peer)
+const char *pg_route_name(enum pg_route route)
 {
-    if (peer->online)
-        return peer->busy ? "busy" : "idle";
-    return peer->contact.left ? "left" : "offline";
+    static const char *const names[] = {"direct", "punched", "relayed"};
+    return names[route];
 }
 
-json_t *pg_json_peer(const struct pg_peer *peer)
+static const char *peer_state(const struct pg_peer_view *peer)
 {
-    const struct pg_contact *contact = &peer->contact;
+    if (peer->contact->left)
+        return "left";
+    if (peer->lost)
+        return "offline";
+    return peer->busy ? "busy" : "idle";
+}
+
+json_t *pg_json_peer(const struct pg_peer_view *peer)
+{
+    const struct pg_contact *contact = peer->contact;
     json_t *object = json_object(), *devices = json_array();
     double rating = 0;
     for (const struct pg_donated *donated = peer->devices;
@@ -97,6 +105,7 @@ json_t *pg_json_peer(const struct pg_peer *peer)
     set(object, "credibility", json_null());
     set(object, "group", json_null());
     set(object, "state", json_string(peer_state(peer)));
+    set(object, "route", peer->online ? json_string(pg_route_name(peer->route)) : json_null());
     return object;
 }
 

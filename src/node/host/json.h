@@ -11,8 +11,10 @@
 json_t *pg_json_text(const char *text);
 
 json_t *pg_json_device(const struct pg_device *device, unsigned index);
-json_t *pg_json_peer(const struct pg_peer *peer);
+json_t *pg_json_peer(const struct pg_peer_view *peer);
 json_t *pg_json_report(const struct pg_report *report, pg_time now);
+
+const char *pg_route_name(enum pg_route route);
 
 /* A member of an object, or "" or 0 if it has none of that type. */
 const char *pg_json_string(const json_t *object, const char *key);

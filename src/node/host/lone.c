@@ -11,7 +11,7 @@ bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_li
     if (!pg_home_create(home, error) || !pg_home_identity(home, &identity, error))
         return false;
 
-    struct pg_host host = {.config = {.node = {.self.id = identity.id,
+    struct pg_host host = {.config = {.node = {.identity = identity,
                                                .device_count = 1,
                                                .max_memory = pg_host_default_memory()},
                                       .home = home,
@@ -19,7 +19,7 @@ bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_li
                                       .lone = true,
                                       .lone_device = request->device,
                                       .launch_limit = launch_limit}};
-    pg_host_default_name(host.config.node.self.name);
+    pg_host_default_name(host.config.node.name);
     if (!pg_host_open(&host, error))
         return false;
 

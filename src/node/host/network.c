@@ -1,9 +1,29 @@
 #include "node/host/network.h"
 
+#include <fcntl.h>
+
+#include "base/log.h"
 #include "node/host/blob_store.h"
 #include "node/host/jobs.h"
 
-_Static_assert(PG_LINK_ACCEPTED == PG_NODE_LINK_ACCEPTED, "link numbers pass through unchanged");
+/* A payload of zeros to send, or of nowhere to receive into. */
+static struct pg_payload *open_void(uint64_t size, struct pg_error *error)
+{
+    const int fd = open("/dev/zero", O_RDWR | O_CLOEXEC);
+    if (fd >= 0)
+        return pg_payload_in_file(fd, size);
+    pg_error_set_errno(error, PG_FAILED, "cannot open /dev/zero");
+    return NULL;
+}
+
+static struct pg_payload *make_room(const struct pg_host *host, enum pg_admission admission,
+                                    uint64_t size, struct pg_error *error)
+{
+    if (admission == PG_ADMIT_TO_BLOB)
+        return pg_blob_store_begin(host->blobs, size, error);
+    return admission == PG_ADMIT_TO_COUNT ? open_void(size, error)
+                                          : pg_payload_in_memory(size, error);
+}
 
 static void on_up(void *host, uint64_t link, const struct pg_id *peer,
                   const struct pg_address *remote)
@@ -32,9 +52,7 @@ static struct pg_payload *on_admit(void *context, uint64_t link, struct pg_bytes
         return NULL;
 
     struct pg_error error;
-    struct pg_payload *payload = admission == PG_ADMIT_TO_BLOB
-                                     ? pg_blob_store_begin(host->blobs, size, &error)
-                                     : pg_payload_in_memory(size, &error);
+    struct pg_payload *payload = make_room(host, admission, size, &error);
     if (!payload)
         pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_NO_ROOM,
                                               .link = link,
@@ -60,7 +78,19 @@ struct pg_transport_hooks pg_network_hooks(struct pg_host *host)
 
 void pg_network_dial(struct pg_host *host, struct pg_action *action)
 {
-    pg_transport_dial(host->transport, action->link, &action->address);
+    if (action->route == PG_ROUTE_PUNCHED)
+        pg_transport_punch(host->transport, action->link, &action->address, action->via,
+                           action->initiator);
+    else if (action->route == PG_ROUTE_RELAYED)
+        pg_transport_dial_relay(host->transport, action->link, &action->address, &action->id,
+                                action->initiator);
+    else
+        pg_transport_dial(host->transport, action->link, &action->address);
+}
+
+void pg_network_relay(struct pg_host *host, struct pg_action *action)
+{
+    pg_transport_relay(host->transport, &action->id, &action->peer);
 }
 
 void pg_network_hang_up(struct pg_host *host, struct pg_action *action)
@@ -78,13 +108,27 @@ void pg_network_send_blob(struct pg_host *host, struct pg_action *action)
 {
     struct pg_error error;
     struct pg_payload *blob = pg_jobs_open_blob(host, &action->id, &error);
-    if (!blob) { /* the peer would wait for it for ever */
-        pg_transport_hang_up(host->transport, action->link);
-        on_down(host, action->link, error.text);
-        return;
-    }
-    pg_transport_send(host->transport, action->link, pg_buf_bytes(&action->message), blob);
+    if (!blob)
+        blob = pg_blob_store_get(host->blobs, &action->id, &error);
+    if (blob)
+        pg_transport_send(host->transport, action->link, pg_buf_bytes(&action->message), blob);
+    else
+        pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_BLOB_UNSENT,
+                                              .link = action->link,
+                                              .id = action->id});
     pg_payload_drop(blob);
+}
+
+/* If this fails the ping goes unanswered, and ends at its time limit. */
+void pg_network_send_filler(struct pg_host *host, struct pg_action *action)
+{
+    struct pg_error error;
+    struct pg_payload *filler = open_void(action->size, &error);
+    if (filler)
+        pg_transport_send(host->transport, action->link, pg_buf_bytes(&action->message), filler);
+    else
+        pg_log("%s", error.text);
+    pg_payload_drop(filler);
 }
 
 struct commit {
@@ -92,26 +136,29 @@ struct commit {
     struct pg_host *host;
     struct pg_id id, from;
     struct pg_payload *payload;
-    bool stored;
+    enum pg_blob_outcome outcome;
     struct pg_error error;
 };
 
 static void commit_blob(uv_work_t *work)
 {
     struct commit *commit = work->data;
-    commit->stored = pg_blob_store_commit(commit->host->blobs, commit->payload, &commit->id,
-                                          &commit->error) == PG_BLOB_STORED;
+    commit->outcome =
+        pg_blob_store_commit(commit->host->blobs, commit->payload, &commit->id, &commit->error);
 }
 
 static void on_committed(uv_work_t *work, int status)
 {
     (void)status;
     struct commit *commit = work->data;
-    pg_host_step(commit->host, &(struct pg_event){.kind = PG_EVENT_BLOB_STORED,
-                                                  .id = commit->id,
-                                                  .peer = commit->from,
-                                                  .size = commit->payload->size,
-                                                  .error = commit->stored ? NULL : &commit->error});
+    pg_host_step(
+        commit->host,
+        &(struct pg_event){.kind = PG_EVENT_BLOB_STORED,
+                           .id = commit->id,
+                           .peer = commit->from,
+                           .size = commit->payload->size,
+                           .error = commit->outcome == PG_BLOB_STORED ? NULL : &commit->error,
+                           .flag = commit->outcome == PG_BLOB_WRONG});
     pg_payload_drop(commit->payload);
     free(commit);
 }

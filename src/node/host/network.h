@@ -9,9 +9,11 @@
 struct pg_transport_hooks pg_network_hooks(struct pg_host *host);
 
 void pg_network_dial(struct pg_host *host, struct pg_action *action);
+void pg_network_relay(struct pg_host *host, struct pg_action *action);
 void pg_network_hang_up(struct pg_host *host, struct pg_action *action);
 void pg_network_send(struct pg_host *host, struct pg_action *action);
 void pg_network_send_blob(struct pg_host *host, struct pg_action *action);
+void pg_network_send_filler(struct pg_host *host, struct pg_action *action);
 void pg_network_store_blob(struct pg_host *host, struct pg_action *action);
 
 #endif

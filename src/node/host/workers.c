@@ -4,6 +4,7 @@
 
 #include "exec/worker.h"
 #include "node/host/blob_store.h"
+#include "node/host/cache.h"
 #include "node/host/home.h"
 #include "node/host/jobs.h"
 #include "table/file.h"
@@ -15,6 +16,8 @@
 /* An idle worker holds a driver's worth of memory, so few are kept, and not for long. */
 #define IDLE_LIMIT (300 * PG_SECOND)
 enum { IDLE_WORKERS_MAX = 4 };
+
+enum { CACHE_MAX = 1 << 30 };
 
 struct warm {
     struct pg_host *host;
@@ -41,6 +44,8 @@ struct work {
 struct pg_workers {
     PG_VEC(struct warm *) warm;
     struct work work[PG_DEVICES_MAX];
+    uv_work_t pruning;
+    PG_VEC(struct pg_id) kept; /* whose caches it spares; empty unless it is under way */
 };
 
 struct pg_workers *pg_workers_new(void)
@@ -50,6 +55,7 @@ struct pg_workers *pg_workers_new(void)
 
 void pg_workers_free(struct pg_workers *workers)
 {
+    free(workers->kept.items);
     free(workers->warm.items);
     free(workers);
 }
@@ -218,7 +224,7 @@ static void on_deadline(uv_timer_t *timer)
 
 static bool is_owner(const struct pg_host *host, const struct pg_id *submitter)
 {
-    return pg_id_equal(submitter, &host->config.node.self.id);
+    return pg_id_equal(submitter, &host->config.node.identity.id);
 }
 
 /* On failure the device has been answered. A stored blob that has gone is simply fetched again. */
@@ -307,6 +313,33 @@ static struct warm *adopt(struct pg_host *host, const struct pg_action *action,
     return warm;
 }
 
+static void prune(uv_work_t *work)
+{
+    const struct pg_host *host = work->data;
+    pg_cache_prune(host->config.home, host->workers->kept.items, host->workers->kept.count,
+                   CACHE_MAX);
+}
+
+static void on_pruned(uv_work_t *work, int status)
+{
+    (void)status;
+    const struct pg_host *host = work->data;
+    host->workers->kept.count = 0;
+}
+
+/* Each program that a peer sends adds to the compile caches. */
+static void start_pruning(struct pg_host *host)
+{
+    struct pg_workers *workers = host->workers;
+    if (workers->kept.count)
+        return;
+    PG_PUSH(workers->kept, host->config.node.identity.id);
+    PG_EACH (warm, workers->warm)
+        PG_PUSH(workers->kept, (*warm)->submitter);
+    workers->pruning.data = host;
+    uv_queue_work(&host->loop, &workers->pruning, prune, on_pruned);
+}
+
 /* On failure the device has been answered. */
 static struct warm *find_or_start(struct pg_host *host, const struct pg_action *action)
 {
@@ -322,10 +355,14 @@ static struct warm *find_or_start(struct pg_host *host, const struct pg_action *
     struct pg_error error;
     struct pg_worker *worker = start_worker(host, action, blob, &error);
     pg_payload_drop(blob);
-    if (worker)
-        return adopt(host, action, worker);
-    answer_fault(host, action->device, PG_FAULT_MACHINE, error.text);
-    return NULL;
+    if (!worker) {
+        answer_fault(host, action->device, PG_FAULT_MACHINE, error.text);
+        return NULL;
+    }
+    struct warm *warm = adopt(host, action, worker);
+    if (!is_owner(host, &action->peer))
+        start_pruning(host);
+    return warm;
 }
 
 /* On failure the device has been answered. */

@@ -36,7 +36,8 @@ static void make_plan(struct pg_plan *plan, const struct mock_job_options *optio
     plan->launch.args[1] = (struct pg_arg){.role = PG_ROLE_OUT, .element = element, .count = 1};
     plan->launch.count = 2;
     if (options->whole_size) {
-        const struct pg_id id = pg_id_of(&options->whole_size, sizeof options->whole_size);
+        struct pg_id id = {{0}};
+        memcpy(id.bytes, &options->whole_size, sizeof options->whole_size);
         plan->launch.args[plan->launch.count++] = (struct pg_arg){.role = PG_ROLE_WHOLE,
                                                                   .element = element,
                                                                   .count = options->whole_size / 4,
@@ -86,14 +87,16 @@ const struct pg_report *mock_finish(struct mock_host *host)
 uint64_t mock_rows_by(const struct pg_report *report, const struct mock_host *host)
 {
     PG_EACH (share, report->shares)
-        if (pg_id_equal(&share->peer, &host->config.self.id))
+        if (pg_id_equal(&share->peer, &host->config.identity.id))
             return share->rows;
     return 0;
 }
 
-uint64_t mock_blob_size(const struct mock_host *host, const struct pg_id *id)
+uint64_t mock_blob_size(const struct pg_id *id)
 {
-    return pg_id_equal(id, &PROGRAM) ? PROGRAM_SIZE : host->job.plan.wholes.items[0].size;
+    uint64_t size;
+    memcpy(&size, id->bytes, sizeof size);
+    return pg_id_equal(id, &PROGRAM) ? PROGRAM_SIZE : size;
 }
 
 static void answer_device(struct mock_host *host, pg_time delay, enum pg_fault fault,
@@ -158,7 +161,7 @@ static void split(struct mock_host *host, const struct pg_action *action)
     mock_post(host, (pg_time)(3 - action->number % 3) * 100,
               (struct pg_event){.kind = PG_EVENT_SPLIT,
                                 .id = action->id,
-                                .task = action->number,
+                                .number = action->number,
                                 .size = layout.in_size});
 }
 
@@ -195,6 +198,11 @@ void mock_perform(struct mock_host *host, struct pg_action *action)
         host->joined = !action->text;
         free(host->join_failure);
         host->join_failure = pg_strdup(action->text);
+        break;
+    case PG_ACTION_PINGED:
+        free(host->pinged.text);
+        host->pinged = *action;
+        action->text = NULL;
         break;
     case PG_ACTION_STORE_BLOB:
         host->blobs_stored++;

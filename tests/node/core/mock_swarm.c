@@ -8,6 +8,21 @@ struct pg_address mock_address(size_t host)
     return (struct pg_address){{[10] = 0xff, 0xff, 10, 0, 0, (uint8_t)host}, PG_DEFAULT_PORT};
 }
 
+/* Real signatures would take most of these tests' time. */
+static struct pg_proof mock_sign(const struct pg_identity *identity, const char *purpose,
+                                 struct pg_bytes message)
+{
+    (void)identity, (void)purpose, (void)message;
+    return (struct pg_proof){{0}};
+}
+
+static bool mock_verify(const struct pg_public_key *signer, const char *purpose,
+                        struct pg_bytes message, const struct pg_proof *proof)
+{
+    (void)signer, (void)purpose, (void)message, (void)proof;
+    return true;
+}
+
 struct mock_swarm *mock_swarm_new(void)
 {
     struct mock_swarm *swarm = pg_alloc(1, sizeof *swarm);
@@ -16,13 +31,15 @@ struct mock_swarm *mock_swarm_new(void)
         struct mock_host *host = &swarm->hosts[i];
         *host = (struct mock_host){.swarm = swarm, .rows_per_second = 10000, .prints = ""};
         host->config = (struct pg_node_config){
-            .self.id = {{(uint8_t)(i + 1)}},
+            .identity = pg_identity_from_seed((const uint8_t[PG_SEED_SIZE]){(uint8_t)i}),
+            .crypto = {mock_sign, mock_verify},
+            .max_connections = PG_DEFAULT_CONNECTIONS,
             .devices = {{.name = "mock", .compute_units = 1, .mhz = 1000, .memory = 1 << 30}},
             .device_count = 1,
             .donated = 1,
             .max_memory = 64 << 20,
             .max_disk = 64 << 20};
-        snprintf(host->config.self.name, PG_NAME_MAX, "n%zu", i);
+        snprintf(host->config.name, PG_NAME_MAX, "n%zu", i);
     }
     return swarm;
 }
@@ -43,6 +60,7 @@ void mock_swarm_free(struct mock_swarm *swarm)
         mock_kill(host);
         mock_job_free(&host->job);
         free(host->join_failure);
+        free(host->pinged.text);
     }
     PG_EACH (event, swarm->events)
         pg_buf_free(&event->message);
@@ -83,7 +101,7 @@ static void post_up(const struct mock_link *link, int end, pg_time delay)
     mock_post(link->hosts[end], delay,
               (struct pg_event){.kind = PG_EVENT_LINK_UP,
                                 .link = link->numbers[end],
-                                .peer = other->config.self.id})
+                                .peer = other->config.identity.id})
         ->address = mock_address((size_t)(other - other->swarm->hosts));
 }
 
@@ -94,7 +112,7 @@ static void dial(struct mock_host *host, const struct pg_action *action)
     host->dials++;
     if (host->silent || target->silent) {
         post_down(host, 10 * PG_SECOND, action->link, "no answer");
-    } else if (!target->core || target == host) {
+    } else if (!target->core || target == host || action->route != PG_ROUTE_DIRECT) {
         post_down(host, 2 * swarm->latency, action->link, "connection refused");
     } else {
         const struct mock_link link = {
@@ -148,14 +166,20 @@ static void send_message(struct mock_host *host, uint64_t number, struct pg_byte
     pg_buf_add(&posted->message, message.data, message.size);
 }
 
+void mock_forge_bytes(struct mock_host *from, struct mock_host *to, struct pg_bytes message,
+                      uint64_t size)
+{
+    PG_EACH (link, from->swarm->links)
+        for (int end = 0; end < 2; end++)
+            if (link->hosts[end] == from && link->hosts[!end] == to)
+                send_message(from, link->numbers[end], message, size);
+}
+
 void mock_forge(struct mock_host *from, struct mock_host *to, const PgMsg *message, uint64_t size)
 {
     struct pg_buf bytes = {0};
-    if (message)
-        pg_message_encode(message, &bytes);
-    else
-        pg_buf_add_text(&bytes, "\xff\xff");
-    send_message(from, mock_peer(from, to)->link, pg_buf_bytes(&bytes), size);
+    pg_message_encode(message, &bytes);
+    mock_forge_bytes(from, to, pg_buf_bytes(&bytes), size);
     pg_buf_free(&bytes);
 }
 
@@ -172,7 +196,9 @@ static void perform_all(struct mock_host *host)
             send_message(host, action.link, message,
                          action.payload ? *(uint64_t *)action.payload : 0);
         else if (action.kind == PG_ACTION_SEND_BLOB)
-            send_message(host, action.link, message, mock_blob_size(host, &action.id));
+            send_message(host, action.link, message, mock_blob_size(&action.id));
+        else if (action.kind == PG_ACTION_SEND_FILLER)
+            send_message(host, action.link, message, action.size);
         else
             mock_perform(host, &action);
         pg_action_free(&action);
@@ -190,6 +216,7 @@ void mock_start(struct mock_host *host)
     const size_t index = (size_t)(host - host->swarm->hosts);
     const struct pg_address address = mock_address(index);
     host->config.seed = index * 1000 + ++host->life;
+    host->config.starts = host->life;
     host->core = pg_node_new(&host->config);
     mock_step(host,
               (struct pg_event){.kind = PG_EVENT_LISTENING, .addresses = &address, .count = 1});
@@ -283,18 +310,18 @@ void mock_run_for(struct mock_swarm *swarm, pg_time duration)
     swarm->now = until;
 }
 
-const struct pg_peer *mock_peer(const struct mock_host *host, const struct mock_host *other)
+struct pg_peer_view mock_peer(const struct mock_host *host, const struct mock_host *other)
 {
-    const struct pg_peer *peer;
-    for (size_t i = 0; (peer = pg_node_peer(host->core, i)); i++)
-        if (pg_id_equal(&peer->contact.id, &other->config.self.id))
-            break;
-    return peer;
+    struct pg_peer_view peer;
+    for (size_t i = 0; pg_node_peer(host->core, i, &peer); i++)
+        if (pg_id_equal(&peer.contact->id, &other->config.identity.id))
+            return peer;
+    return (struct pg_peer_view){0};
 }
 
 bool mock_sees(const struct mock_host *host, const struct mock_host *other)
 {
-    return mock_peer(host, other) && mock_peer(host, other)->online;
+    return mock_peer(host, other).online;
 }
 
 size_t mock_open_links(const struct mock_swarm *swarm)

@@ -44,6 +44,7 @@ struct mock_host {
     uint64_t work; /* numbers what the device is doing */
     bool working;
     struct mock_job job;
+    struct pg_action pinged; /* the last; its text is owned */
 };
 
 /* An event on its way to a host, with copies of what it points to. */
@@ -89,11 +90,13 @@ void mock_kill(struct mock_host *host);
 void mock_step(struct mock_host *host, struct pg_event event);
 void mock_run_for(struct mock_swarm *swarm, pg_time duration);
 
-/* Send a message that `from`'s own core would not, or garbage for NULL, with `size` bytes. */
+/* Send a message that `from`'s own core would not, with a payload of `size` bytes. */
+void mock_forge_bytes(struct mock_host *from, struct mock_host *to, struct pg_bytes message,
+                      uint64_t size);
 void mock_forge(struct mock_host *from, struct mock_host *to, const PgMsg *message, uint64_t size);
 
-/* What `host` knows of `other`, or NULL. */
-const struct pg_peer *mock_peer(const struct mock_host *host, const struct mock_host *other);
+/* What `host` knows of `other`; its contact is NULL if nothing. */
+struct pg_peer_view mock_peer(const struct mock_host *host, const struct mock_host *other);
 bool mock_sees(const struct mock_host *host, const struct mock_host *other);
 size_t mock_open_links(const struct mock_swarm *swarm);
 
@@ -115,7 +118,7 @@ uint64_t mock_rows_by(const struct pg_report *report, const struct mock_host *ho
 struct mock_event *mock_post(struct mock_host *host, pg_time delay, struct pg_event event);
 pg_handle mock_handle(struct mock_swarm *swarm, uint64_t size);
 void mock_perform(struct mock_host *host, struct pg_action *action);
-uint64_t mock_blob_size(const struct mock_host *host, const struct pg_id *id);
+uint64_t mock_blob_size(const struct pg_id *id);
 void mock_job_free(struct mock_job *job);
 
 #endif

@@ -155,10 +155,9 @@ TEST(a_payload_that_nobody_asked_for_is_not_taken_in)
     PgMsgTask task = PG_MSG_TASK__INIT;
     PgMsgResult result = PG_MSG_RESULT__INIT;
     result.printed = (char *)"";
-    PgMsgLeave leave = PG_MSG_LEAVE__INIT;
+    PgMsgBye bye = PG_MSG_BYE__INIT;
     const PgMsg *messages[] = {PG_MESSAGE(BLOB, blob, &blob), PG_MESSAGE(TASK, task, &task),
-                               PG_MESSAGE(RESULT, result, &result),
-                               PG_MESSAGE(LEAVE, leave, &leave)};
+                               PG_MESSAGE(RESULT, result, &result), PG_MESSAGE(BYE, bye, &bye)};
     for (size_t i = 0; i < PG_COUNT(messages); i++)
         mock_forge(&swarm->hosts[0], &swarm->hosts[1], messages[i], UINT64_C(1) << 40);
     mock_run_for(swarm, PG_SECOND);

@@ -119,7 +119,7 @@ TEST(cancelling_stops_every_device)
     struct mock_host *ada = &swarm->hosts[0];
     mock_submit(ada, LONG_JOB);
     mock_run_for(swarm, PG_SECOND);
-    assert_true(mock_peer(ada, &swarm->hosts[1])->busy);
+    assert_true(mock_peer(ada, &swarm->hosts[1]).busy);
 
     mock_step(ada, (struct pg_event){.kind = PG_EVENT_CANCEL, .id = ada->job.id});
     assert_int_equal(ada->job.report->state, PG_JOB_CANCELLED);
@@ -128,7 +128,7 @@ TEST(cancelling_stops_every_device)
         assert_int_equal(swarm->hosts[i].aborts, 1);
         assert_false(pg_node_donor_status(swarm->hosts[i].core).busy);
     }
-    assert_false(mock_peer(ada, &swarm->hosts[1])->busy);
+    assert_false(mock_peer(ada, &swarm->hosts[1]).busy);
     mock_swarm_free(swarm);
 }
 

@@ -10,7 +10,7 @@ static void assert_everyone_sees_everyone(const struct mock_swarm *swarm, size_t
 
 static void recall(struct mock_host *host, size_t other)
 {
-    struct pg_contact contact = host->swarm->hosts[other].config.self;
+    struct pg_contact contact = {.id = host->swarm->hosts[other].config.identity.id, .name = "old"};
     contact.addresses[contact.address_count++] = mock_address(other);
     mock_step(host, (struct pg_event){.kind = PG_EVENT_PEER_RECALLED, .contact = &contact});
 }
@@ -103,11 +103,11 @@ TEST(a_silent_peer_goes_offline_and_is_found_again)
     assert_true(mock_sees(ada, bob));
     mock_run_for(swarm, 2 * PG_SECOND);
     assert_false(mock_sees(ada, bob));
-    assert_false(mock_peer(ada, bob)->contact.left);
+    assert_false(mock_peer(ada, bob).contact->left);
 
-    /* An hour away costs about a dial a minute. */
+    /* An hour away costs about two dials a minute. */
     mock_run_for(swarm, 3600 * PG_SECOND);
-    assert_in_range(ada->dials, 50, 90);
+    assert_in_range(ada->dials, 100, 160);
 
     bob->silent = false;
     mock_run_for(swarm, 70 * PG_SECOND);
@@ -119,17 +119,18 @@ TEST(a_peer_that_left_is_not_dialled_and_may_come_back)
 {
     struct mock_swarm *swarm = mock_swarm_of(2);
     struct mock_host *ada = &swarm->hosts[0], *bob = &swarm->hosts[1];
+    const unsigned dials = ada->dials;
     mock_step(bob, (struct pg_event){.kind = PG_EVENT_LEAVE});
     mock_kill(bob);
     mock_run_for(swarm, 600 * PG_SECOND);
-    assert_true(mock_peer(ada, bob)->contact.left);
-    assert_int_equal(ada->dials, 0);
+    assert_true(mock_peer(ada, bob).contact->left);
+    assert_int_equal(ada->dials, dials);
 
     mock_start(bob);
     recall(bob, 0);
     mock_run_for(swarm, 10 * PG_MS);
     assert_everyone_sees_everyone(swarm, 2);
-    assert_false(mock_peer(ada, bob)->contact.left);
+    assert_false(mock_peer(ada, bob).contact->left);
     mock_swarm_free(swarm);
 }
 
@@ -151,27 +152,71 @@ TEST(a_restarted_peer_replaces_a_link_that_was_never_closed)
     mock_swarm_free(swarm);
 }
 
-TEST(hearsay_that_never_answers_is_forgotten)
+TEST(an_address_is_advertised_only_once_a_peer_has_dialled_it)
 {
-    struct mock_swarm *swarm = mock_swarm_of(2);
-    struct mock_host *ada = &swarm->hosts[0], *ghost = &swarm->hosts[7];
-    const struct pg_address address = mock_address(7);
-    uint8_t packed[PG_ADDRESS_PACKED];
-    pg_address_pack(&address, packed);
-    ProtobufCBinaryData field = pg_field_of(packed, sizeof packed);
-    PgMsgContact contact = PG_MSG_CONTACT__INIT, *listed = &contact;
-    contact.id = pg_field_of_id(&ghost->config.self.id);
-    contact.addresses = &field;
-    contact.n_addresses = 1;
-    PgMsgMembers members = PG_MSG_MEMBERS__INIT;
-    members.contacts = &listed;
-    members.n_contacts = 1;
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    struct mock_host *ada = &swarm->hosts[0], *bob = &swarm->hosts[1];
+    assert_int_equal(pg_node_member_status(ada->core).self->address_count, 0);
 
-    mock_forge(&swarm->hosts[1], ada, PG_MESSAGE(MEMBERS, members, &members), 0);
-    mock_run_for(swarm, 10 * PG_MS);
-    assert_true(pg_peer_is_hearsay(mock_peer(ada, ghost)));
-    mock_run_for(swarm, 10 * PG_SECOND);
-    assert_null(mock_peer(ada, ghost));
+    /* Bob claims ada's address and one that nobody has, beside his own. */
+    const struct pg_address claimed[] = {mock_address(0), mock_address(7), mock_address(1)};
+    mock_join(bob, 0);
+    mock_step(bob, (struct pg_event){.kind = PG_EVENT_LISTENING, .addresses = claimed, .count = 3});
+    mock_run_for(swarm, PG_SECOND);
+    assert_int_equal(pg_node_member_status(ada->core).self->address_count, 1);
+    assert_int_equal(mock_peer(ada, bob).contact->address_count, 1);
+    assert_true(pg_address_equal(mock_peer(ada, bob).contact->addresses, &claimed[2]));
+    assert_true(pg_node_has_contact(ada->core, &bob->config.identity.id));
+    mock_swarm_free(swarm);
+}
+
+TEST(a_node_that_nobody_can_dial_takes_a_relay_and_is_in_no_routing_table)
+{
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    struct mock_host *ada = &swarm->hosts[0], *bob = &swarm->hosts[1];
+    const struct pg_address nowhere = mock_address(7);
+    mock_join(bob, 0);
+    mock_step(bob,
+              (struct pg_event){
+                  .kind = PG_EVENT_LISTENING, .addresses = &nowhere, .count = 1, .flag = true});
+    mock_run_for(swarm, 100 * PG_SECOND);
+    assert_true(mock_sees(ada, bob));
+    assert_false(pg_node_has_contact(ada->core, &bob->config.identity.id));
+    assert_int_equal(pg_node_member_status(bob->core).relays, 1);
+    mock_swarm_free(swarm);
+}
+
+static const struct pg_action *ping(struct mock_host *from, const struct mock_host *to)
+{
+    from->pinged.number = 0;
+    mock_step(from, (struct pg_event){.kind = PG_EVENT_PING,
+                                      .number = 1,
+                                      .peer = to->config.identity.id,
+                                      .size = 1000});
+    mock_run_for(from->swarm, 20 * PG_SECOND);
+    assert_int_equal(from->pinged.number, 1);
+    return &from->pinged;
+}
+
+TEST(with_few_connections_any_member_is_still_reached_by_its_id)
+{
+    struct mock_swarm *swarm = mock_swarm_new();
+    for (size_t i = 0; i < MOCK_HOSTS_MAX; i++) {
+        swarm->hosts[i].config.max_connections = 4;
+        if (i == 0)
+            mock_start(&swarm->hosts[0]);
+        else
+            mock_join(&swarm->hosts[i], i - 1);
+        mock_run_for(swarm, PG_SECOND);
+    }
+    for (size_t i = 1; i < MOCK_HOSTS_MAX; i++) {
+        const struct pg_action *pinged = ping(&swarm->hosts[0], &swarm->hosts[i]);
+        assert_null(pinged->text);
+        assert_int_equal(pinged->round_trip, 2 * swarm->latency);
+        assert_in_range(pg_node_member_status(swarm->hosts[0].core).online, 1, 4);
+    }
+    mock_kill(&swarm->hosts[3]);
+    assert_non_null(ping(&swarm->hosts[0], &swarm->hosts[3])->text);
     mock_swarm_free(swarm);
 }
 
@@ -180,12 +225,11 @@ TEST(a_message_from_a_later_version_is_ignored_and_garbage_ends_the_link)
     struct mock_swarm *swarm = mock_swarm_of(2);
     struct mock_host *ada = &swarm->hosts[0], *bob = &swarm->hosts[1];
     const uint8_t field_1000[] = {0xc2, 0x3e, 0x00};
-    mock_step(ada, (struct pg_event){.kind = PG_EVENT_MESSAGE,
-                                     .link = mock_peer(ada, bob)->link,
-                                     .message = {field_1000, sizeof field_1000}});
+    mock_forge_bytes(bob, ada, (struct pg_bytes){field_1000, sizeof field_1000}, 0);
+    mock_run_for(swarm, 2 * PG_MS);
     assert_true(mock_sees(ada, bob));
 
-    mock_forge(bob, ada, NULL, 0);
+    mock_forge_bytes(bob, ada, (struct pg_bytes){field_1000, 1}, 0);
     mock_run_for(swarm, 2 * PG_MS);
     assert_false(mock_sees(ada, bob));
     mock_swarm_free(swarm);
@@ -195,10 +239,10 @@ TEST(a_peers_name_becomes_one_clean_line)
 {
     struct mock_swarm *swarm = mock_swarm_of(1);
     struct mock_host *bob = &swarm->hosts[1];
-    memcpy(bob->config.self.name, "a\033[2J\nb", 8);
+    memcpy(bob->config.name, "a\033[2J\nb", 8);
     mock_join(bob, 0);
     mock_run_for(swarm, 10 * PG_MS);
-    assert_string_equal(mock_peer(&swarm->hosts[0], bob)->contact.name, "a?[2J b");
+    assert_string_equal(mock_peer(&swarm->hosts[0], bob).contact->name, "a?[2J b");
     mock_swarm_free(swarm);
 }
 
@@ -213,7 +257,9 @@ int main(void)
         cmocka_unit_test(a_silent_peer_goes_offline_and_is_found_again),
         cmocka_unit_test(a_peer_that_left_is_not_dialled_and_may_come_back),
         cmocka_unit_test(a_restarted_peer_replaces_a_link_that_was_never_closed),
-        cmocka_unit_test(hearsay_that_never_answers_is_forgotten),
+        cmocka_unit_test(an_address_is_advertised_only_once_a_peer_has_dialled_it),
+        cmocka_unit_test(a_node_that_nobody_can_dial_takes_a_relay_and_is_in_no_routing_table),
+        cmocka_unit_test(with_few_connections_any_member_is_still_reached_by_its_id),
         cmocka_unit_test(a_message_from_a_later_version_is_ignored_and_garbage_ends_the_link),
         cmocka_unit_test(a_peers_name_becomes_one_clean_line),
     };

@@ -1,0 +1,121 @@
+#include "node/core/neighbours.h"
+
+#include "node/core/peers.h"
+#include "node/core/reach.h"
+
+enum {
+    REACHING_MAX = 24,
+    LONG_LOST = 8, /* failed dials, after which a peer waits its turn with all other such */
+};
+
+/* So the cost of the dead stays the same, however many are remembered. */
+#define LONG_LOST_INTERVAL (30 * PG_SECOND)
+
+struct pg_neighbours {
+    bool full;
+    struct pg_id farthest; /* if so */
+    uint64_t news;
+    pg_time due_at, long_lost_at;
+};
+
+struct pg_neighbours *pg_neighbours_new(void)
+{
+    return pg_alloc(1, sizeof(struct pg_neighbours));
+}
+
+void pg_neighbours_free(struct pg_neighbours *neighbours)
+{
+    free(neighbours);
+}
+
+bool pg_neighbours_would_take(const struct pg_node *node, const struct pg_id *id)
+{
+    const struct pg_neighbours *neighbours = node->neighbours;
+    return !neighbours->full || !pg_is_closer(&node->self.contact.id, &neighbours->farthest, id);
+}
+
+static bool is_known_alive(const struct pg_peer *peer)
+{
+    return peer->online || (peer->acquainted && !peer->lost && !peer->contact.left);
+}
+
+/* Half of the connections are left for work, lookups and those who choose this node. */
+static void find_farthest(struct pg_node *node)
+{
+    const size_t wanted = PG_MIN(PG_DHT_K, node->config.max_connections / 2);
+    const struct pg_id *closest[PG_DHT_K + 1];
+    size_t count = 0;
+    PG_EACH (peer, node->peers) {
+        if (!is_known_alive(*peer))
+            continue;
+        const struct pg_id *id = &(*peer)->contact.id;
+        size_t place = count;
+        for (; place > 0 && pg_is_closer(&node->self.contact.id, id, closest[place - 1]); place--)
+            closest[place] = closest[place - 1];
+        closest[place] = id;
+        count = PG_MIN(count + 1, wanted);
+    }
+    node->neighbours->full = count > 0 && count == wanted;
+    if (node->neighbours->full)
+        node->neighbours->farthest = *closest[count - 1];
+}
+
+/* A node with no link at all tries everyone that it remembers. */
+static bool is_missed(const struct pg_node *node, const struct pg_peer *peer)
+{
+    return peer->acquainted && !peer->link && !peer->reach &&
+           (peer->contact.address_count || peer->relay_count) &&
+           (node->online == 0 || pg_neighbours_would_take(node, &peer->contact.id));
+}
+
+static bool has_come(struct pg_node *node, pg_time time)
+{
+    if (time > node->now)
+        node->neighbours->due_at = PG_MIN(node->neighbours->due_at, time);
+    return time <= node->now;
+}
+
+static void dial_missed(struct pg_node *node)
+{
+    size_t reaching = 0;
+    PG_EACH (peer, node->peers)
+        reaching += (*peer)->reach != NULL;
+
+    struct pg_peer *longest = NULL;
+    PG_EACH (each, node->peers) {
+        struct pg_peer *peer = *each;
+        if (!is_missed(node, peer) || !has_come(node, peer->dial_at))
+            continue;
+        if (peer->failed_dials >= LONG_LOST && node->online > 0) {
+            if (!longest || peer->dial_at < longest->dial_at)
+                longest = peer;
+        } else if (reaching++ < REACHING_MAX) {
+            pg_reach(node, peer, false);
+        }
+    }
+    if (longest && has_come(node, node->neighbours->long_lost_at)) {
+        node->neighbours->long_lost_at = node->now + LONG_LOST_INTERVAL;
+        pg_reach(node, longest, false);
+    }
+}
+
+void pg_neighbours_advance(struct pg_node *node)
+{
+    struct pg_neighbours *neighbours = node->neighbours;
+    if (neighbours->news == node->news && !pg_due(node, neighbours->due_at))
+        return;
+    neighbours->news = node->news;
+    neighbours->due_at = PG_NEVER;
+
+    find_farthest(node);
+    PG_EACH (each, node->peers) {
+        struct pg_peer *peer = *each;
+        peer->is_neighbour =
+            is_known_alive(peer) && pg_neighbours_would_take(node, &peer->contact.id);
+        if (peer->is_neighbour || (peer->online && peer->is_client))
+            pg_peer_acquaint(node, peer);
+    }
+    dial_missed(node);
+    pg_peers_tidy(node);
+    pg_due(node, neighbours->due_at);
+}

@@ -1,0 +1,169 @@
+#include "node/host/inquiries.h"
+
+#include "dht/distance.h"
+#include "node/host/json.h"
+
+enum { LEAST_ID_DIGITS = 4 };
+
+struct inquiry {
+    uint64_t number;
+    struct pg_caller *caller;
+    char *target; /* of a ping: a name or the start of an id; NULL for `peers` */
+    struct pg_id peer;
+    uint64_t bytes;
+};
+
+struct pg_inquiries {
+    PG_VEC(struct inquiry) waiting;
+    uint64_t numbered;
+};
+
+struct pg_inquiries *pg_inquiries_new(void)
+{
+    return pg_alloc(1, sizeof(struct pg_inquiries));
+}
+
+void pg_inquiries_free(struct pg_inquiries *inquiries)
+{
+    PG_EACH (inquiry, inquiries->waiting)
+        free(inquiry->target);
+    free(inquiries->waiting.items);
+    free(inquiries);
+}
+
+void pg_inquiries_forget(struct pg_host *host, const struct pg_caller *caller)
+{
+    for (size_t i = host->inquiries->waiting.count; i-- > 0;) {
+        if (host->inquiries->waiting.items[i].caller != caller)
+            continue;
+        free(host->inquiries->waiting.items[i].target);
+        PG_REMOVE(host->inquiries->waiting, i);
+    }
+}
+
+static void ask_core(struct pg_host *host, struct inquiry inquiry, enum pg_event_kind kind)
+{
+    inquiry.number = ++host->inquiries->numbered;
+    PG_PUSH(host->inquiries->waiting, inquiry);
+    pg_host_step(host, &(struct pg_event){.kind = kind,
+                                          .number = inquiry.number,
+                                          .peer = inquiry.peer,
+                                          .size = inquiry.bytes});
+}
+
+static json_t *list_peers(const struct pg_host *host)
+{
+    json_t *peers = json_array();
+    struct pg_peer_view peer;
+    for (size_t i = 0; pg_node_peer(host->core, i, &peer); i++)
+        if (peer.contact->name[0])
+            json_array_append_new(peers, pg_json_peer(&peer));
+    return peers;
+}
+
+/* In a small swarm a node has a link to everybody already. */
+void pg_inquire_peers(struct pg_host *host, struct pg_caller *caller, const json_t *request)
+{
+    (void)request;
+    const size_t neighbours = PG_MIN(PG_DHT_K, host->config.node.max_connections / 2);
+    if (pg_node_member_status(host->core).online < neighbours)
+        pg_caller_answer(caller, list_peers(host));
+    else
+        ask_core(host, (struct inquiry){.caller = caller}, PG_EVENT_SURVEY);
+}
+
+static bool is_called(const struct pg_contact *contact, const char *target)
+{
+    const size_t length = strlen(target);
+    return strcmp(contact->name, target) == 0 ||
+           (length >= LEAST_ID_DIGITS &&
+            strncmp(pg_id_hex(&contact->id).text, target, length) == 0);
+}
+
+/* How many peers go by `target`. A machine that was set up again leaves its old identity behind
+ * under the same name, so those that have gone count only if there is no other. */
+static size_t find_peer(const struct pg_host *host, const char *target, struct pg_id *id)
+{
+    size_t present = 0, gone = 0;
+    struct pg_peer_view peer;
+    for (size_t i = 0; pg_node_peer(host->core, i, &peer); i++) {
+        if (!peer.contact->name[0] || !is_called(peer.contact, target))
+            continue;
+        const bool is_present = !peer.lost && !peer.contact->left;
+        if (is_present || !present)
+            *id = peer.contact->id;
+        ++*(is_present ? &present : &gone);
+    }
+    return present ? present : gone;
+}
+
+static void ping(struct pg_host *host, struct inquiry inquiry, bool surveyed)
+{
+    const size_t matches = pg_id_parse(inquiry.target, &inquiry.peer)
+                               ? 1
+                               : find_peer(host, inquiry.target, &inquiry.peer);
+    if (matches == 1 || (matches == 0 && !surveyed)) {
+        ask_core(host, inquiry, matches ? PG_EVENT_PING : PG_EVENT_SURVEY);
+        return;
+    }
+    struct pg_error error;
+    pg_error_set(&error, PG_BAD_INPUT,
+                 "%s peer is called '%s' or has an id that starts so; `peergrid peers` lists them",
+                 matches ? "more than one" : "no", inquiry.target);
+    pg_caller_refuse(inquiry.caller, &error);
+    free(inquiry.target);
+}
+
+void pg_inquire_ping(struct pg_host *host, struct pg_caller *caller, const json_t *request)
+{
+    ping(host,
+         (struct inquiry){.caller = caller,
+                          .target = pg_strdup(pg_json_string(request, "peer")),
+                          .bytes = (uint64_t)PG_MAX(pg_json_integer(request, "bytes"), 0)},
+         false);
+}
+
+static json_t *describe_ping(const struct pg_host *host, const struct inquiry *inquiry,
+                             const struct pg_action *pinged)
+{
+    const char *name = "";
+    struct pg_peer_view peer;
+    for (size_t i = 0; pg_node_peer(host->core, i, &peer); i++)
+        if (pg_id_equal(&peer.contact->id, &inquiry->peer))
+            name = peer.contact->name;
+    json_t *rate = inquiry->bytes ? json_real((double)inquiry->bytes / pg_seconds(pinged->transfer))
+                                  : json_null();
+    return json_pack("{ss so ss sf sI so}", "id", pg_id_hex(&inquiry->peer).text, "name",
+                     pg_json_text(name), "route", pg_route_name(pinged->route), "round_trip_ms",
+                     (double)pinged->round_trip / PG_MS, "bytes", (json_int_t)inquiry->bytes,
+                     "bytes_per_second", rate);
+}
+
+static void conclude(struct pg_host *host, struct inquiry inquiry, const struct pg_action *action)
+{
+    if (inquiry.target && action->kind == PG_ACTION_SURVEYED) {
+        ping(host, inquiry, true);
+        return;
+    }
+    if (action->text) {
+        struct pg_error error;
+        pg_error_set(&error, PG_FAILED, "cannot reach %s: %s", inquiry.target, action->text);
+        pg_caller_refuse(inquiry.caller, &error);
+    } else {
+        pg_caller_answer(inquiry.caller,
+                         inquiry.target ? describe_ping(host, &inquiry, action) : list_peers(host));
+    }
+    free(inquiry.target);
+}
+
+void pg_inquiries_answered(struct pg_host *host, struct pg_action *action)
+{
+    for (size_t i = 0; i < host->inquiries->waiting.count; i++) {
+        const struct inquiry inquiry = host->inquiries->waiting.items[i];
+        if (inquiry.number == action->number) {
+            PG_REMOVE(host->inquiries->waiting, i);
+            conclude(host, inquiry, action);
+            return;
+        }
+    }
+}

@@ -1,0 +1,21 @@
+/* node/host/inquiries.h: the commands that may have to ask the swarm first: `peers` and `ping`. */
+#ifndef PG_NODE_HOST_INQUIRIES_H
+#define PG_NODE_HOST_INQUIRIES_H
+
+#include "node/host/control.h"
+#include "node/host/host.h"
+
+struct pg_inquiries *pg_inquiries_new(void);
+void pg_inquiries_free(struct pg_inquiries *inquiries);
+
+/* Each answers and dismisses the caller, now or later. */
+void pg_inquire_peers(struct pg_host *host, struct pg_caller *caller, const json_t *request);
+void pg_inquire_ping(struct pg_host *host, struct pg_caller *caller, const json_t *request);
+
+/* PG_ACTION_SURVEYED and PG_ACTION_PINGED. */
+void pg_inquiries_answered(struct pg_host *host, struct pg_action *action);
+
+/* The caller has gone. Harmless if it was waiting for nothing here. */
+void pg_inquiries_forget(struct pg_host *host, const struct pg_caller *caller);
+
+#endif
