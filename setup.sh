@@ -62,6 +62,8 @@ need_for_testing() {
     need oclgrind program oclgrind
     need libcmocka-dev library cmocka
     need python3-pytest pytest_module
+    need iproute2 program ip
+    need nftables program nft
 }
 
 as_root() {
@@ -93,8 +95,10 @@ build() {
 
 # CTest lists the programs that skipped; only its log says why.
 run_tests() {
-    ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error
-    sed -n '/^skipped: /p' build/Testing/Temporary/LastTest.log
+    status=0
+    ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error || status=$?
+    sed -n '/^skipped: /p' build/Testing/Temporary/LastTest.log | sort -u
+    return $status
 }
 
 tests=OFF

@@ -1,6 +1,7 @@
 """Skips follow the rule of the C tests: ctest lists them, and under CI they fail."""
 
 import os
+from collections import Counter
 
 import pytest
 
@@ -13,9 +14,9 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     skipped = reporter.stats.get("skipped", [])
     required = "CI" in os.environ
-    for report in skipped:
-        reason = report.longrepr[2].removeprefix("Skipped: ")
-        verdict = "cannot skip under CI" if required else "skipped"
-        reporter.write(f"\n{verdict}: {report.nodeid}: {reason}")
+    verdict = "cannot skip under CI" if required else "skipped"
+    reasons = Counter((each.fspath, each.longrepr[2].removeprefix("Skipped: ")) for each in skipped)
+    for (file, reason), count in reasons.items():
+        reporter.write(f"\n{verdict}: {count} of {file}: {reason}\n")
     if skipped and session.exitstatus == pytest.ExitCode.OK:
         session.exitstatus = pytest.ExitCode.TESTS_FAILED if required else EXIT_SKIPPED

@@ -15,6 +15,7 @@ SOUND = {
     "job/form.c": 'const char *const pg_names[] = {"a", "b"};',
     "exec/device.c": "const int pg_limit = 3;",
     "net/frame.c": "long pg_length(char *);\nlong pg_size(char *s) { return pg_length(s); }",
+    "dht/bucket.c": "const int pg_bucket_size = 20;",
     "sched/place.c": '#include "base/clock.h"\nint pg_place(void) { return 0; }',
     "node/core/core.h": "int pg_step(void);",
     "node/core/core.c": '#include "node/core/core.h"\nint pg_step(void) { return 1; }',
@@ -25,6 +26,7 @@ LIBRARIES = {
     "job": "pg_job_form",
     "exec": "pg_exec_device",
     "net": "pg_net",
+    "dht": "pg_dht",
     "sched": "pg_sched",
     "node/core": "pg_core",
 }
