@@ -1,18 +1,11 @@
-if(PEERGRID_TESTS)
-  add_library(pg_test_support STATIC support/test.c)
-  target_include_directories(pg_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_compile_definitions(pg_test_support PRIVATE
-    PG_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
-  target_link_libraries(pg_test_support PUBLIC pg_base PkgConfig::CMOCKA)
-endif()
+add_library(pg_test_support STATIC support/test.c)
+target_include_directories(pg_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(pg_test_support PRIVATE PG_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
+target_link_libraries(pg_test_support PUBLIC pg_base PkgConfig::CMOCKA)
 
 foreach(folder IN LISTS PEERGRID_FOLDERS)
   add_subdirectory(${folder})
 endforeach()
-
-if(NOT PEERGRID_TESTS)
-  return()
-endif()
 
 # The first python3 on PATH is often not the one that the system's pytest was installed for.
 foreach(candidate IN ITEMS python3 /usr/bin/python3)

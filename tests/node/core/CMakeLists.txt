@@ -1,3 +1,5 @@
 foreach(name donor jobs members)
   pg_test(${name} SOURCES mock_host.c mock_swarm.c USES pg_core)
 endforeach()
+
+pg_fuzzer(messages SOURCES mock_host.c mock_swarm.c USES pg_core pg_test_support)

@@ -112,7 +112,7 @@ static void run_task(struct mock_host *host, const struct pg_action *action)
 {
     struct pg_layout layout;
     pg_task_layout(&action->task, action->launch, &layout);
-    assert_int_equal(*(uint64_t *)action->payload, layout.in_size);
+    assert_int_equal(action->payload ? *(uint64_t *)action->payload : 0, layout.in_size);
 
     struct pg_event ran = {.kind = PG_EVENT_RAN, .text = ""};
     if (host->lose_blob) {

@@ -108,7 +108,7 @@ static void post_up(const struct mock_link *link, int end, pg_time delay)
 static void dial(struct mock_host *host, const struct pg_action *action)
 {
     struct mock_swarm *swarm = host->swarm;
-    struct mock_host *target = &swarm->hosts[action->address.ip[15]];
+    struct mock_host *target = &swarm->hosts[action->address.ip[15] % MOCK_HOSTS_MAX];
     host->dials++;
     if (host->silent || target->silent) {
         post_down(host, 10 * PG_SECOND, action->link, "no answer");
@@ -164,6 +164,8 @@ static void send_message(struct mock_host *host, uint64_t number, struct pg_byte
         link->hosts[!end], host->swarm->latency * (size ? 2 : 1),
         (struct pg_event){.kind = PG_EVENT_MESSAGE, .link = link->numbers[!end], .size = size});
     pg_buf_add(&posted->message, message.data, message.size);
+    if (host->swarm->tamper)
+        host->swarm->tamper(host->swarm->tamper_context, &posted->message);
 }
 
 void mock_forge_bytes(struct mock_host *from, struct mock_host *to, struct pg_bytes message,

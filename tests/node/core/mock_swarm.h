@@ -70,6 +70,8 @@ struct mock_swarm {
     struct mock_host hosts[MOCK_HOSTS_MAX];
     PG_VEC(struct mock_event) events;
     PG_VEC(struct mock_link) links;
+    void (*tamper)(void *context, struct pg_buf *message); /* sees each one sent; or NULL */
+    void *tamper_context;
     long handles, most_handles; /* that the cores hold */
 };
 
