@@ -76,10 +76,22 @@ static bool open_stream(struct pg_output *output, const char *path, const char *
     return output->fd >= 0;
 }
 
+/* As realpath(), for a file that does not exist yet. */
+static char *resolve_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char *folder = pg_format("%.*s.", (int)(name - path), path);
+    char *real = realpath(folder, NULL);
+    char *resolved = real ? pg_format("%s/%s", strcmp(real, "/") == 0 ? "" : real, name) : NULL;
+    free(real);
+    free(folder);
+    return resolved;
+}
+
 /* `earlier` is the file that will be replaced, or NULL. A link to it stays a link. */
 static bool open_beside(struct pg_output *output, const char *path, const struct stat *earlier)
 {
-    output->target = earlier ? realpath(path, NULL) : pg_strdup(path);
+    output->target = earlier ? realpath(path, NULL) : resolve_folder(path);
     if (!output->target || (earlier && access(path, W_OK) != 0))
         return false;
     char *copy = pg_strdup(output->target);
@@ -120,6 +132,11 @@ struct pg_output *pg_output_open(const char *path, const char *staging_dir, stru
     pg_error_set_errno(error, machine ? PG_FAILED : PG_BAD_INPUT, "cannot write %s", output->name);
     pg_output_close(output);
     return NULL;
+}
+
+bool pg_output_clashes(const struct pg_output *a, const struct pg_output *b)
+{
+    return a->target && b->target && strcmp(a->target, b->target) == 0;
 }
 
 int pg_output_fd(const struct pg_output *output)

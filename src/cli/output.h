@@ -12,6 +12,9 @@ struct pg_output;
 /* `path` is borrowed; "-" is standard output. `staging_dir` is NULL to write directly. */
 struct pg_output *pg_output_open(const char *path, const char *staging_dir, struct pg_error *error);
 
+/* Whether both would be renamed to one file, so that one would be lost. */
+bool pg_output_clashes(const struct pg_output *a, const struct pg_output *b);
+
 /* Where to write. */
 int pg_output_fd(const struct pg_output *output);
 

@@ -141,14 +141,25 @@ static bool open_input(struct run *run, const char *path, struct pg_error *error
     return spooled;
 }
 
+static bool is_distinct(const struct run *run, const struct pg_output *output, const char *path,
+                        struct pg_error *error)
+{
+    PG_EACH (other, run->outputs)
+        if (pg_output_clashes(*other, output))
+            return pg_fail(error, PG_BAD_INPUT,
+                           "%s is named for two outputs; give each a file of its own", path);
+    return true;
+}
+
 /* A node is given only regular files, so that no reader of a pipe can hold up its threads. */
 static bool open_output(struct run *run, const char *path, struct pg_error *error)
 {
     struct pg_output *output = pg_output_open(path, run->node < 0 ? NULL : run->scratch_dir, error);
     if (!output)
         return false;
+    const bool distinct = is_distinct(run, output, path, error);
     PG_PUSH(run->outputs, output);
-    return add_file(run, fcntl(pg_output_fd(output), F_DUPFD_CLOEXEC, 0), path, error);
+    return distinct && add_file(run, fcntl(pg_output_fd(output), F_DUPFD_CLOEXEC, 0), path, error);
 }
 
 static bool open_files(struct run *run, struct pg_error *error)
@@ -165,7 +176,7 @@ static bool open_files(struct run *run, struct pg_error *error)
             return false;
     path = pg_args_get(run->args, "report");
     run->report = path ? pg_output_open(path, NULL, error) : NULL;
-    return !path || run->report;
+    return !path || (run->report && is_distinct(run, run->report, path, error));
 }
 
 static bool find_node(struct run *run, struct pg_error *error)
