@@ -16,7 +16,7 @@ enum {
         16, /* so that a member's first message is read before a flood pushes it out */
     RETRY_ACCEPT_MS = 100,
     TICKET_MS = 15000,
-    CIRCUIT_IDLE_MS = 60000,
+    CIRCUIT_IDLE_MS = 120000, /* twice the slowest heartbeat */
 };
 
 struct pg_transport {

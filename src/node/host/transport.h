@@ -67,7 +67,7 @@ void pg_transport_dial_relay(struct pg_transport *transport, uint64_t link,
 
 /* For 15 s, expect a connection with each of these two secret tickets, and join them into a
  * circuit. No hooks follow. If too many pairs are waiting the oldest is forgotten, and if there are
- * too many circuits both connections are closed. A circuit ends after a minute of silence. */
+ * too many circuits both connections are closed. A circuit ends after 120 s of silence. */
 void pg_transport_relay(struct pg_transport *transport, const struct pg_id *a,
                         const struct pg_id *b);
 
