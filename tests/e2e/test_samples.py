@@ -61,6 +61,7 @@ CHECKS = {
     "parcels": check_parcels,
     "saxpy": check_saxpy,
 }
+JOBS = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir() and path.name != "sim")
 
 
 def run_first_command(home, readme):
@@ -69,7 +70,7 @@ def run_first_command(home, readme):
     return home.call(*shlex.split(arguments, comments=True), cwd=ROOT)
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in SAMPLES.iterdir() if path.is_dir()))
+@pytest.mark.parametrize("name", JOBS)
 def test_sample(lone, name):
     CHECKS[name](SAMPLES / name, run_first_command(lone, SAMPLES / name / "README.md").rows)
 

@@ -1,0 +1,105 @@
+/* What a host stores: the peers that it remembers, and blobs. */
+#include "sim/job.h"
+
+static const struct pg_error WRONG_HASH = {PG_FAILED, "its bytes do not match its name"};
+
+uint64_t pg_sim_blob_fingerprint(const struct pg_id *id)
+{
+    uint64_t fingerprint;
+    memcpy(&fingerprint, id->bytes, sizeof fingerprint);
+    return fingerprint;
+}
+
+static struct pg_sim_blob *find_blob(const struct pg_sim_disk *disk, const struct pg_id *id)
+{
+    PG_EACH (blob, disk->blobs)
+        if (pg_id_equal(&blob->id, id))
+            return blob;
+    return NULL;
+}
+
+uint64_t pg_sim_blob_size(const struct pg_sim_host *host, const struct pg_id *id)
+{
+    const struct pg_sim_blob *blob = find_blob(&host->disk, id);
+    return blob ? blob->size : pg_sim_job_blob_size(host, id);
+}
+
+static void store_blob(struct pg_sim_host *host, const struct pg_action *action)
+{
+    const struct pg_sim_payload *payload = action->payload;
+    const bool intact = payload->fingerprint == pg_sim_blob_fingerprint(&action->id);
+    if (intact && !find_blob(&host->disk, &action->id))
+        PG_PUSH(host->disk.blobs, (struct pg_sim_blob){action->id, payload->size});
+    pg_sim_post(host, pg_sim_handling_time(payload->size),
+                (struct pg_event){.kind = PG_EVENT_BLOB_STORED,
+                                  .id = action->id,
+                                  .peer = action->peer,
+                                  .size = payload->size,
+                                  .error = intact ? NULL : &WRONG_HASH});
+}
+
+static void remove_blob(struct pg_sim_disk *disk, const struct pg_id *id)
+{
+    const struct pg_sim_blob *blob = find_blob(disk, id);
+    if (blob)
+        PG_REMOVE(disk->blobs, (size_t)(blob - disk->blobs.items));
+}
+
+static struct pg_contact *find_peer(const struct pg_sim_disk *disk, const struct pg_id *id)
+{
+    PG_EACH (peer, disk->peers)
+        if (pg_id_equal(&peer->id, id))
+            return peer;
+    return NULL;
+}
+
+static void remember_peer(struct pg_sim_disk *disk, const struct pg_contact *contact)
+{
+    struct pg_contact *known = find_peer(disk, &contact->id);
+    if (known)
+        *known = *contact;
+    else
+        PG_PUSH(disk->peers, *contact);
+}
+
+static void forget_peer(struct pg_sim_disk *disk, const struct pg_id *id)
+{
+    struct pg_contact *known = find_peer(disk, id);
+    if (known)
+        *known = disk->peers.items[--disk->peers.count];
+}
+
+void pg_sim_disk_perform(struct pg_sim_host *host, struct pg_action *action)
+{
+    if (action->kind == PG_ACTION_REMEMBER_PEER)
+        remember_peer(&host->disk, action->contact);
+    else if (action->kind == PG_ACTION_FORGET_PEER)
+        forget_peer(&host->disk, &action->id);
+    else if (action->kind == PG_ACTION_STORE_BLOB)
+        store_blob(host, action);
+    else
+        remove_blob(&host->disk, &action->id);
+}
+
+/* From copies, since the node may change what is stored as it hears of it. */
+void pg_sim_disk_recall(struct pg_sim_host *host)
+{
+    const struct pg_sim_disk disk = host->disk;
+    struct pg_contact *peers = pg_memdup(disk.peers.items, disk.peers.count * sizeof *peers);
+    struct pg_sim_blob *blobs = pg_memdup(disk.blobs.items, disk.blobs.count * sizeof *blobs);
+    for (size_t i = 0; i < disk.peers.count; i++)
+        pg_sim_step(host, &(struct pg_event){.kind = PG_EVENT_PEER_RECALLED, .contact = &peers[i]});
+    for (size_t i = 0; i < disk.blobs.count; i++)
+        pg_sim_step(host, &(struct pg_event){.kind = PG_EVENT_BLOB_RECALLED,
+                                             .id = blobs[i].id,
+                                             .size = blobs[i].size});
+    free(peers);
+    free(blobs);
+}
+
+void pg_sim_disk_erase(struct pg_sim_host *host)
+{
+    free(host->disk.peers.items);
+    free(host->disk.blobs.items);
+    host->disk = (struct pg_sim_disk){.identity = host->disk.identity};
+}

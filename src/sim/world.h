@@ -1,0 +1,147 @@
+/* sim/world.h: the inside of the emulator, shared by its parts and by nothing else. */
+#ifndef PG_SIM_WORLD_H
+#define PG_SIM_WORLD_H
+
+#include "base/rng.h"
+#include "sim/agenda.h"
+#include "sim/sim.h"
+
+/* What a pg_handle points to. A fingerprint stands for the bytes. */
+struct pg_sim_payload {
+    size_t holders;
+    uint64_t size, fingerprint;
+};
+
+/* An answer on its way to a host's own node. */
+struct pg_sim_post {
+    struct pg_timer timer;
+    struct pg_sim_host *host;
+    struct pg_event event;
+};
+
+struct pg_sim_blob {
+    struct pg_id id;
+    uint64_t size;
+};
+
+/* What outlives a restart. */
+struct pg_sim_disk {
+    struct pg_identity identity;
+    uint32_t starts;
+    bool joined;
+    PG_VEC(struct pg_contact) peers;
+    PG_VEC(struct pg_sim_blob) blobs;
+};
+
+struct pg_sim_numbered {
+    uint64_t number;
+    struct pg_sim_socket *socket;
+};
+
+/* A relay's promise to join the two connections that show these tickets. */
+struct pg_sim_splice {
+    struct pg_id tickets[2];
+    pg_time until;
+};
+
+struct pg_sim_host {
+    struct pg_sim *sim;
+    struct pg_node *node; /* NULL while it is stopped */
+    size_t index;
+    struct pg_sim_host_config config;
+    bool powered; /* its kernel answers, even with no node */
+    unsigned side;
+
+    struct pg_timer wake; /* for the node's deadline, or for its start */
+    pg_time wake_at;
+    struct pg_timer quit; /* after a failed join */
+    PG_VEC(struct pg_sim_post *) posts;
+    struct pg_sim_post *work; /* the device's next answer */
+
+    PG_VEC(struct pg_sim_numbered) sockets;
+    pg_time uplink_free_at, downlink_free_at, relay_free_at;
+    size_t links_up;
+    struct pg_sim_usage usage;
+    struct pg_address outside, inside; /* the same, with no router */
+    uint16_t ports_used;
+    PG_VEC(struct pg_sim_splice) splices;
+    PG_VEC(struct pg_sim_socket *) carried; /* others' sockets, which it relays */
+
+    struct pg_sim_disk disk;
+};
+
+/* A /24. Whoever has moved away leaves NULL. */
+struct pg_sim_subnet {
+    PG_VEC(struct pg_sim_host *) hosts;
+};
+
+struct pg_sim {
+    struct pg_sim_config config;
+    struct pg_agenda agenda;
+    struct pg_rng rng;
+    struct pg_sim_totals totals; /* host_seconds is as of `counted_at` */
+    pg_time counted_at;
+
+    PG_VEC(struct pg_sim_host *) hosts;
+    PG_VEC(struct pg_sim_host *) running;
+    PG_VEC(struct pg_sim_subnet) subnets;
+    PG_VEC(struct pg_sim_question *) questions;
+    PG_VEC(struct pg_sim_job *) jobs;
+
+    uint64_t accepted; /* links, to number them */
+    struct pg_sim_segment *spare_segments;
+};
+
+/* sim.c */
+
+void pg_sim_digest(struct pg_sim_host *host, const struct pg_event *event);
+
+/* Call it before sim->running changes. */
+void pg_sim_count_time(struct pg_sim *sim);
+
+/* A running member at random, or NULL if there is none of that sort. */
+struct pg_sim_host *pg_sim_pick(struct pg_sim *sim, bool (*suits)(const struct pg_sim_host *host));
+
+bool pg_sim_is_public_member(const struct pg_sim_host *host);
+
+/* NULL for a size of 0. Holding and dropping accept NULL. */
+struct pg_sim_payload *pg_sim_payload_new(uint64_t size, uint64_t fingerprint);
+struct pg_sim_payload *pg_sim_payload_hold(struct pg_sim_payload *payload);
+void pg_sim_payload_drop(struct pg_sim_payload *payload);
+
+/* host.c */
+
+static inline pg_time pg_sim_clock(const struct pg_sim_host *host)
+{
+    return host->sim->agenda.now + host->config.clock;
+}
+
+/* Step the node and perform its actions. No action steps it in turn: answers are posted. */
+void pg_sim_step(struct pg_sim_host *host, const struct pg_event *event);
+void pg_sim_perform(struct pg_sim_host *host);
+
+/* Takes the event's payload. Whatever else it points to must outlast the delay. */
+struct pg_sim_post *pg_sim_post(struct pg_sim_host *host, pg_time delay, struct pg_event event);
+void pg_sim_unpost(struct pg_sim_post *post);
+
+void pg_sim_host_free(struct pg_sim_host *host);
+
+/* disk.c */
+
+void pg_sim_disk_perform(struct pg_sim_host *host, struct pg_action *action);
+
+/* Tell a node that has just started what is stored. */
+void pg_sim_disk_recall(struct pg_sim_host *host);
+
+/* Its size if the host has it, stored or with a job of its own; or else 0. */
+uint64_t pg_sim_blob_size(const struct pg_sim_host *host, const struct pg_id *id);
+uint64_t pg_sim_blob_fingerprint(const struct pg_id *id);
+
+/* Erase a host that has stopped for good, to save memory. */
+void pg_sim_disk_erase(struct pg_sim_host *host);
+
+/* questions.c */
+
+void pg_sim_answered(struct pg_sim_host *host, struct pg_action *action);
+
+#endif

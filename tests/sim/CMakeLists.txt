@@ -1,0 +1,11 @@
+foreach(name agenda models scenario study)
+  pg_test(${name} USES pg_sim)
+endforeach()
+foreach(name homes jobs links overlay)
+  pg_test(${name} SOURCES swarm.c USES pg_sim)
+endforeach()
+
+if(PEERGRID_TESTS)
+  target_compile_definitions(test_sim_study PRIVATE
+    PG_SCENARIO_DIR="${PROJECT_SOURCE_DIR}/samples/sim")
+endif()
