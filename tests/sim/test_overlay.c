@@ -85,6 +85,18 @@ TEST(nor_does_one_from_many_networks)
     assert_flood_evicts_nobody(false);
 }
 
+/* Each node hears a heartbeat every 2 s. Waking for each that it sends would double the steps. */
+TEST(an_idle_node_sends_its_heartbeats_in_rounds)
+{
+    struct swarm *swarm = swarm_new(15, 0);
+    swarm_run(swarm, 10 * MINUTE);
+    const struct pg_sim_totals before = pg_sim_totals(swarm->sim);
+    swarm_run(swarm, 1000 * PG_SECOND);
+    const struct pg_sim_totals after = pg_sim_totals(swarm->sim);
+    assert_in_range((after.events - before.events) / swarm->count, 500, 750);
+    swarm_free(swarm);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +105,7 @@ int main(void)
         cmocka_unit_test(three_hosts_return_after_six_hours_on_their_own),
         cmocka_unit_test(a_flood_of_identities_from_one_network_evicts_no_live_contact),
         cmocka_unit_test(nor_does_one_from_many_networks),
+        cmocka_unit_test(an_idle_node_sends_its_heartbeats_in_rounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@
     (10 * PG_SECOND) /* when it is only a peer's word that calls for one                           \
                       */
 
-enum { TESTS_MAX = 16, UNTESTED = -1 };
+enum { TESTS_MAX = 16, UNTESTED = -1, FARTHEST = 2 * PG_SCOPE_PUBLIC + 1 };
 
 /* One that this node is running for a peer. */
 struct test {
@@ -130,8 +130,10 @@ static struct pg_peer *best_tester(const struct pg_node *node)
 static void ask_for_test(struct pg_node *node, bool due)
 {
     struct pg_dialback *own = node->dialback;
+    if (!due && (own->awaited || own->distance == FARTHEST))
+        return;
     struct pg_peer *tester = best_tester(node);
-    if (!tester || (!due && (own->awaited || distance_of(own, tester) <= own->distance)))
+    if (!tester || (!due && distance_of(own, tester) <= own->distance))
         return;
     const struct pg_contact all = candidates(own);
     send_addresses(node, tester, &all, true);

@@ -201,6 +201,8 @@ struct pg_peer *pg_links_choose(struct pg_node *node, uint64_t number, uint64_t 
 
 void pg_links_advance(struct pg_node *node)
 {
+    if (node->links->all.count == node->online)
+        return;
     for (size_t i = node->links->all.count; i-- > 0;) {
         const struct pg_link *link = &node->links->all.items[i];
         if (link->up && !(link->peer && link->peer->online) &&

@@ -8,7 +8,8 @@
 #include "node/core/publisher.h"
 #include "node/core/reach.h"
 
-/* An idle node sends one heartbeat in each quick interval, shared among all of its links. */
+/* An idle node sends one heartbeat in each quick interval, shared among all of its links. It sends
+ * them in rounds, so that it wakes once for them all. */
 #define QUICK_BEAT (2 * PG_SECOND)
 #define SLOWEST_BEAT (60 * PG_SECOND)
 #define GRACE (8 * PG_SECOND) /* after a heartbeat was due */
@@ -27,7 +28,10 @@ static struct pg_stance stance_toward(const struct pg_peer *peer, bool busy)
 static PgMsgHeartbeat beat(struct pg_node *node, struct pg_peer *to, struct pg_stance stance)
 {
     const pg_time shared = PG_MIN(QUICK_BEAT * (pg_time)PG_MAX(node->online, 1), SLOWEST_BEAT);
-    const pg_time interval = to->told.watch ? QUICK_BEAT : shared;
+    if (node->round_at <= node->now)
+        node->round_at = node->now + shared;
+    const pg_time interval =
+        to->told.watch ? QUICK_BEAT : PG_MIN(shared, node->round_at - node->now);
     to->said = stance;
     to->beat_at = node->now + interval;
 
@@ -157,10 +161,24 @@ void pg_member_on_hello(struct pg_node *node, uint64_t link, const PgMsgHello *h
     keep_within_limit(node, peer);
 }
 
+static bool has_fallen_silent(struct pg_node *node, const struct pg_peer *peer)
+{
+    return pg_due(node, peer->heard_at + (peer->uses ? QUICK_BEAT + GRACE : peer->patience));
+}
+
+static bool is_same(struct pg_stance a, struct pg_stance b)
+{
+    return a.busy == b.busy && a.keep == b.keep && a.watch == b.watch;
+}
+
+/* Most steps of an idle node are heartbeats with no news, which only move the limit on silence. */
 void pg_member_on_heartbeat(struct pg_node *node, struct pg_incoming *in)
 {
-    read_beat(node, in->from, in->message->heartbeat);
-    pg_member_heard(node, in->from);
+    struct pg_peer *peer = in->from;
+    const struct pg_stance before = peer->told;
+    read_beat(node, peer, in->message->heartbeat);
+    pg_member_heard(node, peer);
+    node->routine = !has_fallen_silent(node, peer) && is_same(before, peer->told);
 }
 
 void pg_member_on_bye(struct pg_node *node, uint64_t link, const PgMsgBye *bye)
@@ -201,11 +219,11 @@ static bool is_idle(struct pg_node *node, const struct pg_peer *peer, struct pg_
 static void tend(struct pg_node *node, struct pg_peer *peer, bool busy)
 {
     const struct pg_stance stance = stance_toward(peer, busy);
-    if (pg_due(node, peer->heard_at + (peer->uses ? QUICK_BEAT + GRACE : peer->patience))) {
+    if (has_fallen_silent(node, peer)) {
         pg_links_hang_up(node, peer->link, "it has fallen silent");
     } else if (is_idle(node, peer, stance)) {
         part(node, peer);
-    } else if (pg_due(node, peer->beat_at) || memcmp(&stance, &peer->said, sizeof stance) != 0) {
+    } else if (pg_due(node, peer->beat_at) || !is_same(stance, peer->said)) {
         PgMsgHeartbeat heartbeat = beat(node, peer, stance);
         pg_send(node, peer, PG_MESSAGE(HEARTBEAT, heartbeat, &heartbeat));
         pg_due(node, peer->beat_at);

@@ -262,9 +262,11 @@ static void settle(struct pg_node *node)
 void pg_node_step(struct pg_node *node, pg_time now, const struct pg_event *event)
 {
     node->now = now;
+    node->routine = false;
     if (handlers[event->kind])
         handlers[event->kind](node, event);
-    settle(node);
+    if (!node->routine || node->unsettled || node->deadline <= now)
+        settle(node);
 }
 
 enum pg_admission pg_node_admit(struct pg_node *node, pg_time now, uint64_t link,

@@ -21,11 +21,19 @@ struct pg_stance {
 /* Another member. It is removed only by pg_peers_tidy(), and not while it has a link, is being
  * reached or is in use. So a pointer is good for one handler, or for as long as it is in use. */
 struct pg_peer {
-    struct pg_contact contact;
+    /* Steps read these for every peer, so they are together. */
     bool online; /* it has said hello on `link` */
     bool lost;
-    bool acquainted; /* worth remembering: not merely asked the way */
-    unsigned uses;   /* seats, transfers and pings that depend on it */
+    bool acquainted;             /* worth remembering: not merely asked the way */
+    unsigned uses;               /* seats, transfers and pings that depend on it */
+    bool is_neighbour, is_relay; /* why this node keeps a link to it */
+    bool is_client;              /* its record has this node among its relays */
+    bool initiator;              /* this node's part in the link */
+    struct pg_stance said, told; /* by this node, and by the peer */
+    uint64_t link;               /* that was chosen to talk on, or 0 */
+    struct pg_reach *reach;      /* while one is being sought */
+    pg_time heard_at, used_at, beat_at, patience;
+    struct pg_contact contact;
     pg_time seen_at;
 
     /* From its record. */
@@ -36,21 +44,14 @@ struct pg_peer {
     struct pg_dht_contact relays[PG_RELAYS_MAX];
     size_t relay_count;
     struct pg_dht_contact dialable; /* the addresses in it that are of use from here */
-    bool is_client;                 /* this node is among its relays */
 
-    bool is_neighbour, is_relay; /* why this node keeps a link to it */
-
-    /* The link that was chosen to talk on, or 0. */
-    uint64_t link;
-    bool initiator; /* this node's part in it */
+    /* The rest of the link. */
     enum pg_route route;
     struct pg_address remote;
     uint64_t boot;
-    struct pg_stance said, told; /* by this node, and by the peer */
-    pg_time linked_at, heard_at, used_at, beat_at, patience;
+    pg_time linked_at;
 
     /* Getting one. */
-    struct pg_reach *reach;
     pg_time dial_at;
     unsigned failed_dials;
 
@@ -79,7 +80,9 @@ struct pg_node {
     pg_time now, deadline;
     uint64_t numbered; /* links, lookups, seats, tasks, tickets and records so far */
     bool unsettled;    /* a part has made work for another, or for itself: advance them all again */
+    bool routine;      /* this step's event has changed nothing that a part would act on */
     bool left;
+    pg_time round_at; /* of the next heartbeats, which go together */
 
     struct pg_peer self; /* so that a coordinator treats its own devices like anyone's */
     size_t signed_load;  /* in its own record */
