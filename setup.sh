@@ -15,6 +15,7 @@ program() { command -v "$1" >/dev/null; }
 library() { program pkg-config && pkg-config --exists "$1"; }
 header() { printf '#include <%s>\n' "$1" | "${CC:-cc}" -E - >/dev/null 2>&1; }
 opencl_loader() { PATH=$PATH:/sbin ldconfig -p 2>/dev/null | grep -q 'libOpenCL\.so\.1 '; }
+faketime_library() { ls /usr/lib/*/faketime/libfaketimeMT.so.1 >/dev/null 2>&1; }
 pytest_module() { python3 -c 'import pytest' || /usr/bin/python3 -c 'import pytest'; } 2>/dev/null
 
 # opencl_driver PATTERN: whether a driver of that name is registered with the loader.
@@ -64,6 +65,7 @@ need_for_testing() {
     need python3-pytest pytest_module
     need iproute2 program ip
     need nftables program nft
+    need libfaketime faketime_library
 }
 
 as_root() {
