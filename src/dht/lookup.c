@@ -55,6 +55,7 @@ bool pg_lookup_next(struct pg_lookup *lookup, pg_time now, struct pg_dht_contact
         return false;
     next->state = PG_QUERY_ASKED;
     next->asked_at = now;
+    next->asks++;
     lookup->queries++;
     lookup->rounds = PG_MAX(lookup->rounds, next->round);
     *ask = next->contact;
@@ -75,6 +76,13 @@ void pg_lookup_failed(struct pg_lookup *lookup, const struct pg_id *id)
     struct pg_candidate *candidate = find(lookup, id);
     if (candidate && candidate->state == PG_QUERY_ASKED)
         candidate->state = PG_QUERY_FAILED;
+}
+
+void pg_lookup_interrupted(struct pg_lookup *lookup, const struct pg_id *id)
+{
+    struct pg_candidate *candidate = find(lookup, id);
+    if (candidate && candidate->state == PG_QUERY_ASKED)
+        candidate->state = candidate->asks < PG_QUERY_ASKS_MAX ? PG_QUERY_UNASKED : PG_QUERY_FAILED;
 }
 
 bool pg_lookup_is_done(const struct pg_lookup *lookup)

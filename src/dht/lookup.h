@@ -9,6 +9,7 @@
 
 enum {
     PG_LOOKUP_IN_FLIGHT = 3,
+    PG_QUERY_ASKS_MAX = 3,
     PG_LOOKUP_CANDIDATES = 4 * PG_DHT_K,
     PG_LOOKUP_QUERIES_MAX = 200, /* so that liars who name ever closer ids cannot lead it on */
 };
@@ -23,6 +24,7 @@ struct pg_candidate {
     struct pg_dht_contact contact;
     uint8_t state; /* a pg_query_state */
     uint8_t round; /* 1 if the caller knew it; else one more than whoever named it */
+    uint8_t asks;
     pg_time asked_at;
 };
 
@@ -49,6 +51,10 @@ unsigned pg_lookup_answered(struct pg_lookup *lookup, const struct pg_id *from);
 
 /* Harmless unless its answer was awaited. */
 void pg_lookup_failed(struct pg_lookup *lookup, const struct pg_id *id);
+
+/* The question may have been lost with a link, though the contact is alive. It is asked again, up
+ * to PG_QUERY_ASKS_MAX times in all. Harmless unless its answer was awaited. */
+void pg_lookup_interrupted(struct pg_lookup *lookup, const struct pg_id *id);
 
 bool pg_lookup_is_done(const struct pg_lookup *lookup);
 pg_time pg_lookup_deadline(const struct pg_lookup *lookup, pg_time now);

@@ -64,6 +64,24 @@ TEST(a_silent_contact_is_passed_over_after_one_second_and_given_up_after_five)
     assert_true(pg_lookup_is_done(&lookup));
 }
 
+TEST(a_question_that_is_lost_with_a_link_is_asked_again_but_not_for_ever)
+{
+    const struct pg_dht_contact busy = peer(1);
+    struct pg_lookup lookup = {.width = 1};
+    add(&lookup, 1, 1);
+    add(&lookup, 2, 1);
+    for (int asks = 0; asks < PG_QUERY_ASKS_MAX; asks++) {
+        assert_int_equal(next(&lookup, 0), 1);
+        pg_lookup_interrupted(&lookup, &busy.id);
+    }
+    assert_int_equal(next(&lookup, 0), 2);
+
+    const struct pg_dht_contact other = peer(2);
+    answer(&lookup, 2);
+    pg_lookup_interrupted(&lookup, &other.id);
+    assert_true(pg_lookup_is_done(&lookup));
+}
+
 TEST(liars_who_name_ever_closer_ids_cannot_lead_it_on)
 {
     struct pg_lookup lookup = {.width = PG_DHT_K};
@@ -80,6 +98,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(three_are_asked_at_a_time_and_the_closest_first),
         cmocka_unit_test(a_silent_contact_is_passed_over_after_one_second_and_given_up_after_five),
+        cmocka_unit_test(a_question_that_is_lost_with_a_link_is_asked_again_but_not_for_ever),
         cmocka_unit_test(liars_who_name_ever_closer_ids_cannot_lead_it_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -176,10 +176,14 @@ void pg_searches_on_found(struct pg_node *node, struct pg_incoming *in)
     }
 }
 
+/* A member at its connection limit may close a link before it has read the question. */
 void pg_searches_peer_gone(struct pg_node *node, const struct pg_peer *peer)
 {
     PG_EACH (search, node->searches->all)
-        pg_lookup_failed(&(*search)->lookup, &peer->contact.id);
+        if (peer->lost)
+            pg_lookup_failed(&(*search)->lookup, &peer->contact.id);
+        else
+            pg_lookup_interrupted(&(*search)->lookup, &peer->contact.id);
 }
 
 /* With no contact that is believed alive, the dead are better than nobody. */
