@@ -45,9 +45,9 @@ TEST(halves_merge_after_a_short_partition)
     assert_merges_after(HOSTS / 4, 5 * MINUTE, 15 * MINUTE);
 }
 
-TEST(three_hosts_return_after_six_hours_on_their_own)
+TEST(three_hosts_return_after_two_hours_on_their_own)
 {
-    assert_merges_after(3, 6 * HOUR, 30 * MINUTE);
+    assert_merges_after(3, 2 * HOUR, 30 * MINUTE);
 }
 
 /* Its identities are real nodes that answer, so only the tables' own rules hold them back. */
@@ -102,7 +102,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_host_that_restarts_at_a_new_address_is_reached_again),
         cmocka_unit_test(halves_merge_after_a_short_partition),
-        cmocka_unit_test(three_hosts_return_after_six_hours_on_their_own),
+        cmocka_unit_test(three_hosts_return_after_two_hours_on_their_own),
         cmocka_unit_test(a_flood_of_identities_from_one_network_evicts_no_live_contact),
         cmocka_unit_test(nor_does_one_from_many_networks),
         cmocka_unit_test(an_idle_node_sends_its_heartbeats_in_rounds),

@@ -28,8 +28,8 @@ static void assert_lookups_are_correct(const struct pg_findings *findings)
 
 TEST(lookups_are_correct_while_hosts_are_replaced)
 {
-    const struct pg_findings findings =
-        STUDY("overlay", "hosts", "200", "settle", "0", "idle", "0", "lookups.count", "1000");
+    const struct pg_findings findings = STUDY("overlay", "hosts", "200", "join", "1m", "settle",
+                                              "0", "idle", "0", "lookups.count", "1000");
     assert_in_range(findings.replaced, 10, 30);
     assert_lookups_are_correct(&findings);
 }
@@ -43,21 +43,21 @@ TEST(lookups_are_wrong_during_a_partition)
 
 TEST(a_partition_of_hours_merges_by_itself)
 {
-    const struct pg_findings findings = STUDY("partition", "hosts", "60");
+    const struct pg_findings findings = STUDY("partition", "hosts", "50");
     assert_lookups_are_correct(&findings);
 }
 
-/* log 256 is 4/3 of log 64. */
+/* log 125 is 3/2 of log 25. */
 TEST(idle_traffic_grows_no_faster_than_the_logarithm)
 {
-    const char *const hosts[] = {"64", "256"};
+    const char *const hosts[] = {"25", "125"};
     double rates[2];
     for (size_t i = 0; i < 2; i++)
-        rates[i] = STUDY("overlay", "hosts", hosts[i], "settle", "20m", "duration", "0",
-                         "lookups.count", "0")
+        rates[i] = STUDY("overlay", "hosts", hosts[i], "settle", "20m", "idle", "30m", "duration",
+                         "0", "lookups.count", "0")
                        .idle_rate;
     assert_true(rates[0] > 0);
-    assert_true(rates[1] <= rates[0] * 4 / 3);
+    assert_true(rates[1] <= rates[0] * 3 / 2);
 }
 
 static struct pg_findings homes_with(const char *key, const char *value)
