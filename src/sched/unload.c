@@ -1,0 +1,98 @@
+#include "sched/unload.h"
+
+#include <stdbool.h>
+
+#include "base/alloc.h"
+
+#define NO_TASK UINT32_MAX
+#define LEAST_GAIN 1e-9 /* of the makespan: less may be rounding, and could go round in circles */
+
+/* `task` goes to `peer`, and for a swap `partner` comes back. */
+struct change {
+    uint32_t task, peer, partner;
+    double cost;
+};
+
+struct search {
+    struct pg_plan *plan;
+    const double *price;
+    double *own_time; /* by task, on the peer that holds it: saves a walk through the matrix */
+    uint32_t busiest;
+    double limit; /* both new loads must be below it */
+    struct change best;
+};
+
+/* The change adds `here` to the busiest peer's load and `there` to the other's. */
+static void consider(struct search *search, struct change change, double here, double there)
+{
+    if (search->plan->load[search->busiest] + here >= search->limit)
+        return;
+    change.cost = search->price[search->busiest] * here + search->price[change.peer] * there;
+    if (search->best.task == NO_TASK || change.cost < search->best.cost)
+        search->best = change;
+}
+
+static void consider_moves(struct search *search, uint32_t task)
+{
+    const struct pg_plan *plan = search->plan;
+    const double *times = pg_etc_row(plan->etc, task);
+    for (uint32_t peer = 0; peer < plan->etc->peers; peer++)
+        if (plan->load[peer] + times[peer] < search->limit)
+            consider(search, (struct change){task, peer, NO_TASK, 0}, -times[search->busiest],
+                     times[peer]);
+}
+
+/* The partner's row is far away in memory, so it is read only if the other peer has room. */
+static void consider_swaps(struct search *search, uint32_t task)
+{
+    const struct pg_plan *plan = search->plan;
+    const double *times = pg_etc_row(plan->etc, task);
+    const uint32_t busiest = search->busiest;
+    for (uint32_t partner = 0; partner < plan->etc->tasks; partner++) {
+        const uint32_t peer = plan->peer_of[partner];
+        const double there = times[peer] - search->own_time[partner];
+        if (plan->load[peer] + there < search->limit && peer != busiest)
+            consider(search, (struct change){task, peer, partner, 0},
+                     pg_etc_row(plan->etc, partner)[busiest] - times[busiest], there);
+    }
+}
+
+static bool find_change(struct search *search)
+{
+    const struct pg_plan *plan = search->plan;
+    search->limit = plan->load[search->busiest] * (1 - LEAST_GAIN);
+    search->best.task = NO_TASK;
+    for (uint32_t task = 0; task < plan->etc->tasks; task++)
+        if (plan->peer_of[task] == search->busiest) {
+            consider_moves(search, task);
+            consider_swaps(search, task);
+        }
+    return search->best.task != NO_TASK;
+}
+
+static void move(struct search *search, uint32_t task, uint32_t peer)
+{
+    pg_plan_put(search->plan, task, peer);
+    search->own_time[task] = pg_etc_row(search->plan->etc, task)[peer];
+}
+
+int64_t pg_unload(struct pg_plan *plan, const double *price, int64_t work)
+{
+    const struct pg_etc *etc = plan->etc;
+    struct search search = {
+        .plan = plan, .price = price, .own_time = pg_alloc(etc->tasks, sizeof(double))};
+    for (uint32_t task = 0; task < etc->tasks; task++)
+        search.own_time[task] = pg_etc_row(etc, task)[plan->peer_of[task]];
+
+    while (work > 0) {
+        search.busiest = pg_plan_busiest(plan);
+        work -= plan->held[search.busiest] * ((int64_t)etc->tasks + etc->peers);
+        if (!find_change(&search))
+            break;
+        move(&search, search.best.task, search.best.peer);
+        if (search.best.partner != NO_TASK)
+            move(&search, search.best.partner, search.busiest);
+    }
+    free(search.own_time);
+    return work;
+}
