@@ -12,9 +12,11 @@ import tempfile
 from pathlib import Path
 
 from measure import Command, interleave, print_comparison, print_heading
+from scheduler import compare_planning
 from workloads import Bench
 
 ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
 PACKAGES = ["numpy", "polars", "pyarrow", "pyopencl", "dask", "distributed", "psutil"]
 WORKLOADS = ["stream", "heavy", "matmul-tall", "matmul-wide"]
 OVERRIDES = "--header yes --delimiter , --decimal . --skip 0 --encoding utf-8"
@@ -103,6 +105,7 @@ def large(bench: Bench, _runs: int) -> None:
 
 
 PARTS = {part.__name__: part for part in (lone, growth, swarm, detection, large)}
+PART_NAMES = ["scheduler", *PARTS]  # the first needs no device, baseline or workload
 
 
 def create_environment(folder: Path) -> None:
@@ -118,25 +121,26 @@ def create_environment(folder: Path) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     add = parser.add_argument
-    add("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: all but large")
+    add("parts", nargs="*", metavar="PART", help=f"{', '.join(PART_NAMES)}; default: all but large")
     add("--runs", type=int, default=7, help="timed runs of each command; default: 7")
     add("--peergrid", type=Path, default=ROOT / "build" / "peergrid", help="the program")
-    add("--peers", type=Path, default=ROOT.parent / "shared" / "peers", help="the baselines")
+    add("--peers", type=Path, default=SHARED / "peers", help="the baselines")
     add("--env", type=Path, default=ROOT / "build-bench", help="their environment; made if absent")
+    add("--braun", type=Path, default=SHARED / "data" / "braun", help="Braun's matrices")
     arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
+    arguments.parts = arguments.parts or [name for name in PART_NAMES if name != "large"]
+    if unknown := set(arguments.parts) - set(PART_NAMES):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
     if not arguments.peergrid.is_file():
         parser.error(f"{arguments.peergrid} is missing: run ./setup.sh, or give --peergrid")
-    if not (arguments.peers / "polars_opencl.py").is_file():
+    if set(arguments.parts) & set(PARTS) and not (arguments.peers / "polars_opencl.py").is_file():
         parser.error(f"the baselines are not in {arguments.peers}: give --peers")
     return arguments
 
 
-def main() -> None:
-    arguments = parse_arguments()
+def run_workloads(arguments: argparse.Namespace, parts: list[str]) -> None:
     if not arguments.env.exists():
         create_environment(arguments.env)
     # A Python environment may bring an OpenCL loader that looks elsewhere for drivers.
@@ -145,12 +149,21 @@ def main() -> None:
         python = arguments.env.absolute() / "bin" / "python"
         bench = Bench(arguments.peergrid.absolute(), arguments.peers.absolute(), python, Path(work))
         devices = json.loads(bench.in_home("lone", "devices", "--json").run())
-        print(f"{len(os.sched_getaffinity(0))} cores; {', '.join(d['name'] for d in devices)}")
-        print("Medians, with the least and the most. A ratio is the first column over the second.")
+        print(f"\nDevices: {', '.join(device['name'] for device in devices)}")
         for workload in WORKLOADS:
             bench.prepare(workload)
-        for part in arguments.parts or [name for name in PARTS if name != "large"]:
+        for part in parts:
             PARTS[part](bench, arguments.runs)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    print(f"{len(os.sched_getaffinity(0))} cores.")
+    print("Medians, with the least and the most. A ratio is the first column over the second.")
+    if "scheduler" in arguments.parts:
+        compare_planning(arguments.peergrid.absolute(), arguments.braun, arguments.runs)
+    if parts := [part for part in arguments.parts if part in PARTS]:
+        run_workloads(arguments, parts)
 
 
 if __name__ == "__main__":

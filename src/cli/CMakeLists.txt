@@ -1,6 +1,6 @@
 pg_library(cli
   SOURCES args.c ask.c cancel.c devices.c invite.c jobs.c leave.c node.c output.c peers.c
-          ping.c progress.c run.c show.c sim.c status.c
+          ping.c progress.c run.c show.c sim.c sim_etc.c status.c
   USES pg_host pg_sim m)
 
 add_executable(peergrid main.c)

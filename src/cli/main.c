@@ -12,7 +12,7 @@
 static const struct pg_command *const COMMANDS[] = {
     &pg_command_run,  &pg_command_node,   &pg_command_invite, &pg_command_peers,
     &pg_command_jobs, &pg_command_cancel, &pg_command_status, &pg_command_devices,
-    &pg_command_ping, &pg_command_leave,  &pg_command_sim,
+    &pg_command_ping, &pg_command_leave,  &pg_command_sim,    &pg_command_sim_etc,
 };
 
 static void print_usage(FILE *to)
@@ -31,19 +31,39 @@ static bool print_version(void)
     return true;
 }
 
-/* Take the command's name out of `words`: it is the first that is no flag and no flag's value. */
-static const char *take_command_name(char **words)
+/* The command's name is the first word that is no flag and no flag's value. */
+static char **find_name(char **words)
 {
     while (*words && (*words)[0] == '-')
         words += strcmp(*words, "--home") == 0 && words[1] ? 2 : 1;
+    return words;
+}
+
+static const char *take_command_name(char **words)
+{
+    words = find_name(words);
     const char *name = *words;
     for (; *words; words++)
         words[0] = words[1];
     return name;
 }
 
-static const struct pg_command *find_command(const char *name, struct pg_error *error)
+static bool has_two_words(const char *full, const char *first, const char *second)
 {
+    const size_t length = strlen(first);
+    return strncmp(full, first, length) == 0 && full[length] == ' ' &&
+           strcmp(full + length + 1, second) == 0;
+}
+
+/* A name of two words, like `sim etc`, comes first and takes its second out of `words`. */
+static const struct pg_command *find_command(const char *name, char **words, struct pg_error *error)
+{
+    char **second = find_name(words);
+    for (size_t i = 0; *second && i < PG_COUNT(COMMANDS); i++)
+        if (has_two_words(COMMANDS[i]->name, name, *second)) {
+            take_command_name(second);
+            return COMMANDS[i];
+        }
     for (size_t i = 0; i < PG_COUNT(COMMANDS); i++)
         if (strcmp(COMMANDS[i]->name, name) == 0)
             return COMMANDS[i];
@@ -79,7 +99,7 @@ static bool run(char **words, struct pg_error *error)
     if (!name || strcmp(name, "help") == 0)
         return run_without_command(name ? "--help" : words[0], error);
 
-    const struct pg_command *command = find_command(name, error);
+    const struct pg_command *command = find_command(name, words, error);
     struct pg_args args = {0};
     const bool done =
         command && pg_args_parse(command, words, &args, error) && run_parsed(command, &args, error);

@@ -119,7 +119,8 @@ static void show(const json_t *result)
 static bool run(const struct pg_args *args, struct pg_error *error)
 {
     if (strcmp(args->operands.items[0], "run") != 0)
-        return pg_fail(error, PG_BAD_INPUT, "there is no `sim %s`; use `sim run SCENARIO.xml`",
+        return pg_fail(error, PG_BAD_INPUT,
+                       "there is no `sim %s`; use `sim run SCENARIO.xml` or `sim etc FILE`",
                        args->operands.items[0]);
     struct pg_scenario scenario;
     if (!load(args, &scenario, error))

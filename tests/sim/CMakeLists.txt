@@ -1,9 +1,11 @@
-foreach(name agenda models scenario study)
+foreach(name agenda etc models scenario study)
   pg_test(${name} USES pg_sim)
 endforeach()
 foreach(name homes jobs links overlay)
   pg_test(${name} SOURCES swarm.c USES pg_sim)
 endforeach()
+
+pg_fuzzer(etc USES pg_sim)
 
 if(PEERGRID_TESTS)
   target_compile_definitions(test_sim_study PRIVATE
