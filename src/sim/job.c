@@ -22,6 +22,7 @@ static struct pg_grid make_grid(const struct pg_sim_job_config *config)
     const uint64_t chunk_rows = config->task_rows
                                     ? config->task_rows
                                     : PG_MIN((config->rows - 1) / CHUNKS_WANTED + 1, most);
+    assert(config->rows && chunk_rows);
     return (struct pg_grid){.rows = config->rows,
                             .chunks = (config->rows - 1) / chunk_rows + 1,
                             .chunk_rows = chunk_rows,

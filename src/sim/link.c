@@ -296,8 +296,8 @@ void pg_sim_hang_up(struct pg_sim_host *host, struct pg_action *action)
 
 void pg_sim_close_all(struct pg_sim_host *host)
 {
-    while (host->sockets.count)
-        close_socket(host->sockets.items[0].socket);
+    for (size_t i = host->sockets.count; i-- > 0;)
+        close_socket(host->sockets.items[i].socket);
     PG_EACH (each, host->carried) {
         struct pg_sim_socket *socket = *each;
         socket->other = NULL;

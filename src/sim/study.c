@@ -168,7 +168,7 @@ static void tend_job(void *owner)
         study->sent_before = study->submitter->usage.bytes_sent;
         study->outcome = pg_sim_submit(study->submitter, &study->scenario->job.config);
     }
-    if (study->outcome)
+    if (study->submitter)
         study->findings.submitter_bytes = study->submitter->usage.bytes_sent - study->sent_before;
     if (!study->outcome || !study->outcome->report)
         set_timer(study, &study->job, tend_job, pg_sim_now(study->sim) + PG_SECOND);
