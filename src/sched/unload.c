@@ -16,19 +16,20 @@ struct change {
 struct search {
     struct pg_plan *plan;
     const double *price;
-    double *own_time; /* by task, on the peer that holds it: saves a walk through the matrix */
+    double *own_time;   /* by task, on the peer that holds it: saves a walk through the matrix */
+    uint32_t *partners; /* room for every task */
     uint32_t busiest;
     double limit; /* both new loads must be below it */
     struct change best;
 };
 
 /* The change adds `here` to the busiest peer's load and `there` to the other's. */
-static void consider(struct search *search, struct change change, double here, double there)
+static inline void consider(struct search *search, struct change change, double here, double there)
 {
-    if (search->plan->load[search->busiest] + here >= search->limit)
-        return;
     change.cost = search->price[search->busiest] * here + search->price[change.peer] * there;
-    if (search->best.task == NO_TASK || change.cost < search->best.cost)
+    if ((change.cost < search->best.cost || search->best.task == NO_TASK) &&
+        search->plan->load[search->busiest] + here < search->limit &&
+        change.peer != search->busiest)
         search->best = change;
 }
 
@@ -42,18 +43,32 @@ static void consider_moves(struct search *search, uint32_t task)
                      times[peer]);
 }
 
-/* The partner's row is far away in memory, so it is read only if the other peer has room. */
+/* The tasks whose peers have room to take `task` in their place. Whether one has is too irregular
+ * for a branch to predict. */
+static uint32_t list_partners(const struct search *search, uint32_t task, uint32_t *partners)
+{
+    const struct pg_plan *plan = search->plan;
+    const double *times = pg_etc_row(plan->etc, task);
+    const uint32_t tasks = plan->etc->tasks;
+    uint32_t count = 0;
+    for (uint32_t partner = 0; partner < tasks; partner++) {
+        const uint32_t peer = plan->peer_of[partner];
+        partners[count] = partner;
+        count += plan->load[peer] + (times[peer] - search->own_time[partner]) < search->limit;
+    }
+    return count;
+}
+
 static void consider_swaps(struct search *search, uint32_t task)
 {
     const struct pg_plan *plan = search->plan;
     const double *times = pg_etc_row(plan->etc, task);
-    const uint32_t busiest = search->busiest;
-    for (uint32_t partner = 0; partner < plan->etc->tasks; partner++) {
-        const uint32_t peer = plan->peer_of[partner];
-        const double there = times[peer] - search->own_time[partner];
-        if (plan->load[peer] + there < search->limit && peer != busiest)
-            consider(search, (struct change){task, peer, partner, 0},
-                     pg_etc_row(plan->etc, partner)[busiest] - times[busiest], there);
+    const uint32_t busiest = search->busiest, count = list_partners(search, task, search->partners);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t partner = search->partners[i], peer = plan->peer_of[partner];
+        consider(search, (struct change){task, peer, partner, 0},
+                 pg_etc_row(plan->etc, partner)[busiest] - times[busiest],
+                 times[peer] - search->own_time[partner]);
     }
 }
 
@@ -80,7 +95,11 @@ int64_t pg_unload(struct pg_plan *plan, const double *price, int64_t work)
 {
     const struct pg_etc *etc = plan->etc;
     struct search search = {
-        .plan = plan, .price = price, .own_time = pg_alloc(etc->tasks, sizeof(double))};
+        .plan = plan,
+        .price = price,
+        .own_time = pg_alloc(etc->tasks, sizeof *search.own_time),
+        .partners = pg_alloc(etc->tasks, sizeof *search.partners),
+    };
     for (uint32_t task = 0; task < etc->tasks; task++)
         search.own_time[task] = pg_etc_row(etc, task)[plan->peer_of[task]];
 
@@ -94,5 +113,6 @@ int64_t pg_unload(struct pg_plan *plan, const double *price, int64_t work)
             move(&search, search.best.partner, search.busiest);
     }
     free(search.own_time);
+    free(search.partners);
     return work;
 }
