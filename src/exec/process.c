@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "exec/channel.h"
+#include "exec/ipc.h"
 #include "exec/worker.h"
 
 #define SCRATCH_PREFIX "scratch-"
@@ -151,7 +151,7 @@ static bool make_link(bool is_channel, int *ours, int *theirs)
                    : pipe2(ends, O_NONBLOCK | O_CLOEXEC))
         return false;
     *ours = ends[0];
-    *theirs = fcntl(ends[1], F_DUPFD_CLOEXEC, PG_CHANNEL_FD + 1);
+    *theirs = fcntl(ends[1], F_DUPFD_CLOEXEC, PG_IPC_FD + 1);
     close(ends[1]);
     return *theirs >= 0;
 }

@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "exec/cache.h"
-#include "exec/channel.h"
+#include "exec/ipc.h"
 #include "exec/remedy.h"
 #include "exec/sandbox.h"
 #include "table/file.h"
@@ -24,7 +24,7 @@ struct server {
     bool has_program;
     struct pg_program program;
     struct pg_sandbox sandbox;
-    struct pg_message message;
+    struct pg_ipc_message message;
     struct pg_work work;
     uint64_t ends[PG_PIECES_MAX];
     struct pg_id job; /* tells one launch from the next */
@@ -38,8 +38,8 @@ static _Noreturn void fail(const struct pg_failure *failure)
 {
     const uint8_t fault = (uint8_t)failure->fault;
     const char *text = failure->error.text;
-    pg_channel_reply(PG_MESSAGE_FAILED, (struct pg_bytes){&fault, 1},
-                     (struct pg_bytes){(const uint8_t *)text, strlen(text)});
+    pg_ipc_reply(PG_IPC_FAILED, (struct pg_bytes){&fault, 1},
+                 (struct pg_bytes){(const uint8_t *)text, strlen(text)});
     _exit(1);
 }
 
@@ -70,18 +70,18 @@ static char *take_text(struct pg_bytes *body)
 {
     const size_t size = strnlen((const char *)body->data, body->size);
     char *text = pg_alloc(size + 1, 1);
-    pg_message_take(body, text, size + 1);
+    pg_ipc_take(body, text, size + 1);
     return text;
 }
 
 static bool receive_setup(struct server *server)
 {
-    struct pg_message_files files = {0};
+    struct pg_ipc_files files = {0};
     struct pg_bytes *body = &server->message.body;
-    if (pg_channel_receive(PG_CHANNEL_FD, true, &server->message, &files) != PG_RECEIVED ||
-        server->message.kind != PG_MESSAGE_SETUP ||
-        !pg_message_take(body, &server->setup, sizeof server->setup) ||
-        server->setup.version != PG_CHANNEL_VERSION)
+    if (pg_ipc_receive(PG_IPC_FD, true, &server->message, &files) != PG_IPC_RECEIVED ||
+        server->message.kind != PG_IPC_SETUP ||
+        !pg_ipc_take(body, &server->setup, sizeof server->setup) ||
+        server->setup.version != PG_IPC_VERSION)
         return false;
     server->cache_dir = take_text(body);
     server->scratch_dir = take_text(body);
@@ -100,7 +100,7 @@ static bool receive_setup(struct server *server)
     if (!pg_program_decode(pg_buf_bytes(&encoded), &server->program, &failure->error))
         fail(failure);
     pg_buf_free(&encoded);
-    pg_message_files_close(&files);
+    pg_ipc_files_close(&files);
     return true;
 }
 
@@ -150,7 +150,7 @@ static bool build(struct server *server)
         pg_cache_load(server->cache_dir, &key, &compiled) &&
         backend->load(runner->driver, program, &compiled, &runner->limits, &runner->failure);
     if (!loaded) {
-        pg_channel_reply(PG_MESSAGE_PROGRESS, NOTHING, NOTHING);
+        pg_ipc_reply(PG_IPC_PROGRESS, NOTHING, NOTHING);
         loaded =
             backend->compile(runner->driver, program, &compiled, &runner->failure) &&
             backend->load(runner->driver, program, &compiled, &runner->limits, &runner->failure);
@@ -171,9 +171,9 @@ static bool report_ready(struct server *server)
         return false;
     struct pg_buf signature = {0};
     pg_signature_encode(&runner->signature, &signature);
-    pg_channel_reply(PG_MESSAGE_READY,
-                     (struct pg_bytes){(const uint8_t *)&runner->device, sizeof runner->device},
-                     pg_buf_bytes(&signature));
+    pg_ipc_reply(PG_IPC_READY,
+                 (struct pg_bytes){(const uint8_t *)&runner->device, sizeof runner->device},
+                 pg_buf_bytes(&signature));
     pg_buf_free(&signature);
     return true;
 }
@@ -186,8 +186,8 @@ static bool carry_on(struct pg_runner *runner)
     if (now - server->reported < REPORT_INTERVAL)
         return true;
     server->reported = now;
-    return pg_channel_reply(PG_MESSAGE_PROGRESS, NOTHING, NOTHING) &&
-           pg_channel_receive(PG_CHANNEL_FD, false, &server->message, NULL) == PG_NOTHING_YET;
+    return pg_ipc_reply(PG_IPC_PROGRESS, NOTHING, NOTHING) &&
+           pg_ipc_receive(PG_IPC_FD, false, &server->message, NULL) == PG_IPC_NOTHING_YET;
 }
 
 /* What was learnt of one job's speed must not size the first launch of another. */
@@ -200,15 +200,15 @@ static void note_job(struct server *server)
     server->job = job;
 }
 
-static void unpack_task(struct server *server, const struct pg_message_files *files)
+static void unpack_task(struct server *server, const struct pg_ipc_files *files)
 {
     struct pg_work *work = &server->work;
     struct pg_launch *launch = &work->launch;
     struct pg_bytes body = server->message.body;
     struct pg_task_header header = {0};
-    pg_message_take(&body, &header, sizeof header);
-    pg_message_take(&body, launch->args, header.args * sizeof launch->args[0]);
-    pg_message_take(&body, server->ends, header.pieces * sizeof server->ends[0]);
+    pg_ipc_take(&body, &header, sizeof header);
+    pg_ipc_take(&body, launch->args, header.args * sizeof launch->args[0]);
+    pg_ipc_take(&body, server->ends, header.pieces * sizeof server->ends[0]);
     launch->rows = header.rows;
     launch->columns = header.columns;
     launch->row_dimension = header.row_dimension;
@@ -227,9 +227,9 @@ static void unpack_task(struct server *server, const struct pg_message_files *fi
 static bool serve_tasks(struct server *server)
 {
     struct pg_runner *runner = &server->runner;
-    struct pg_message_files files = {0};
-    while (pg_channel_receive(PG_CHANNEL_FD, true, &server->message, &files) == PG_RECEIVED) {
-        if (server->message.kind != PG_MESSAGE_TASK)
+    struct pg_ipc_files files = {0};
+    while (pg_ipc_receive(PG_IPC_FD, true, &server->message, &files) == PG_IPC_RECEIVED) {
+        if (server->message.kind != PG_IPC_TASK)
             continue; /* an abort that came too late */
         unpack_task(server, &files);
         note_job(server);
@@ -241,8 +241,8 @@ static bool serve_tasks(struct server *server)
         clearerr(stdout);
         if (!done)
             return false;
-        pg_message_files_close(&files);
-        pg_channel_reply(PG_MESSAGE_DONE, NOTHING, NOTHING);
+        pg_ipc_files_close(&files);
+        pg_ipc_reply(PG_IPC_DONE, NOTHING, NOTHING);
     }
     return true;
 }
@@ -263,8 +263,8 @@ static bool serve(struct server *server)
     if (server->has_program)
         return open_device(server, devices, count) && build(server) && report_ready(server) &&
                serve_tasks(server);
-    pg_channel_reply(PG_MESSAGE_DEVICES, NOTHING,
-                     (struct pg_bytes){(const uint8_t *)devices, count * sizeof devices[0]});
+    pg_ipc_reply(PG_IPC_DEVICES, NOTHING,
+                 (struct pg_bytes){(const uint8_t *)devices, count * sizeof devices[0]});
     return true;
 }
 
@@ -272,7 +272,7 @@ static bool serve(struct server *server)
 int pg_worker_main(int argc, char **argv)
 {
     (void)argc, (void)argv;
-    closefrom(PG_CHANNEL_FD + 1);
+    closefrom(PG_IPC_FD + 1);
     struct server *server = pg_alloc(1, sizeof *server);
     if (!receive_setup(server)) {
         pg_log("%s is started by peergrid itself, and is not for use by hand", PG_WORKER_COMMAND);

@@ -10,7 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "exec/channel.h"
+#include "exec/ipc.h"
 #include "exec/process.h"
 #include "exec/runner.h"
 #include "table/file.h"
@@ -35,7 +35,7 @@ struct pg_worker {
     struct pg_signature signature;
     struct pg_failure failure;
     struct pg_buf printed, outgoing;
-    struct pg_message message;
+    struct pg_ipc_message message;
 };
 
 static pg_time after(pg_time now, pg_time limit)
@@ -69,7 +69,7 @@ static bool send_setup(struct pg_worker *worker, const struct pg_worker_config *
 {
     struct pg_setup setup;
     memset(&setup, 0, sizeof setup); /* the padding too, which the worker could read */
-    setup.version = PG_CHANNEL_VERSION;
+    setup.version = PG_IPC_VERSION;
     setup.parent = getpid();
     setup.max_memory = config->max_memory;
     setup.need_sandbox = config->need_sandbox;
@@ -80,14 +80,14 @@ static bool send_setup(struct pg_worker *worker, const struct pg_worker_config *
     for (size_t i = 0; i < PG_COUNT(texts); i++)
         pg_buf_add(&worker->outgoing, texts[i], strlen(texts[i]) + 1);
 
-    struct pg_message_files files = {0};
+    struct pg_ipc_files files = {0};
     if (program && (files.fds[files.count++] = program_file(program)) < 0)
         return false;
     /* A worker that has died already is reported by the next poll, with its last words. */
-    const bool sent = pg_channel_send(worker->process.channel, PG_MESSAGE_SETUP,
-                                      pg_buf_bytes(&worker->outgoing), &files) ||
+    const bool sent = pg_ipc_send(worker->process.channel, PG_IPC_SETUP,
+                                  pg_buf_bytes(&worker->outgoing), &files) ||
                       errno == EPIPE;
-    pg_message_files_close(&files);
+    pg_ipc_files_close(&files);
     return sent;
 }
 
@@ -113,7 +113,7 @@ struct pg_worker *pg_worker_start(const struct pg_worker_config *config,
 }
 
 /* A descriptor for the same file that cannot write, so that the worker cannot either. */
-static bool add_read_only(struct pg_message_files *files, int fd)
+static bool add_read_only(struct pg_ipc_files *files, int fd)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
@@ -125,7 +125,7 @@ static bool add_read_only(struct pg_message_files *files, int fd)
     return copy >= 0;
 }
 
-static bool gather_files(const struct pg_worker_task *task, struct pg_message_files *files)
+static bool gather_files(const struct pg_worker_task *task, struct pg_ipc_files *files)
 {
     if (task->input >= 0 && !add_read_only(files, task->input))
         return false;
@@ -171,16 +171,16 @@ void pg_worker_run(struct pg_worker *worker, const struct pg_worker_task *task, 
     worker->aborting = false;
     worker->deadline = after(now, worker->launch_limit);
 
-    struct pg_message_files files = {0};
+    struct pg_ipc_files files = {0};
     pack_task(task, &worker->outgoing);
-    if (!gather_files(task, &files) || !(pg_channel_send(worker->process.channel, PG_MESSAGE_TASK,
-                                                         pg_buf_bytes(&worker->outgoing), &files) ||
+    if (!gather_files(task, &files) || !(pg_ipc_send(worker->process.channel, PG_IPC_TASK,
+                                                     pg_buf_bytes(&worker->outgoing), &files) ||
                                          errno == EPIPE)) {
         worker->failure.fault = PG_FAULT_MACHINE;
         pg_error_set_errno(&worker->failure.error, PG_FAILED, "cannot give the worker its task");
         give_up(worker);
     }
-    pg_message_files_close(&files);
+    pg_ipc_files_close(&files);
 }
 
 void pg_worker_abort(struct pg_worker *worker, pg_time now)
@@ -189,7 +189,7 @@ void pg_worker_abort(struct pg_worker *worker, pg_time now)
         return;
     worker->aborting = true;
     worker->deadline = PG_MIN(worker->deadline, after(now, ABORT_LIMIT));
-    pg_channel_send(worker->process.channel, PG_MESSAGE_ABORT, (struct pg_bytes){0}, NULL);
+    pg_ipc_send(worker->process.channel, PG_IPC_ABORT, (struct pg_bytes){0}, NULL);
 }
 
 int pg_worker_fd(const struct pg_worker *worker)
@@ -205,7 +205,7 @@ pg_time pg_worker_deadline(const struct pg_worker *worker)
 static bool take_device(struct pg_bytes *body, struct pg_device *device)
 {
     struct pg_device sent;
-    if (!pg_message_take(body, &sent, sizeof sent))
+    if (!pg_ipc_take(body, &sent, sizeof sent))
         return false;
     uint8_t is_gpu = 0, has_double = 0; /* as bytes, since any value may have been sent */
     memcpy(&is_gpu, &sent.is_gpu, 1);
@@ -225,7 +225,7 @@ static bool take_device(struct pg_bytes *body, struct pg_device *device)
 static bool take_failure(struct pg_worker *worker, struct pg_bytes body)
 {
     uint8_t fault = 0;
-    if (!pg_message_take(&body, &fault, 1) || fault == PG_FAULT_NONE || fault > PG_FAULT_STUCK)
+    if (!pg_ipc_take(&body, &fault, 1) || fault == PG_FAULT_NONE || fault > PG_FAULT_STUCK)
         return false;
     (void)pg_blame(&worker->failure, (enum pg_fault)fault, "%s", (const char *)body.data);
     give_up(worker);
@@ -235,22 +235,22 @@ static bool take_failure(struct pg_worker *worker, struct pg_bytes body)
 /* False if the message has no place in this state. */
 static bool take_message(struct pg_worker *worker, pg_time now)
 {
-    const enum pg_message_kind kind = worker->message.kind;
+    const enum pg_ipc_kind kind = worker->message.kind;
     struct pg_bytes body = worker->message.body;
-    if (kind == PG_MESSAGE_FAILED)
+    if (kind == PG_IPC_FAILED)
         return take_failure(worker, body);
-    if (kind == PG_MESSAGE_PROGRESS && (worker->state == BUILDING || worker->state == RUNNING)) {
+    if (kind == PG_IPC_PROGRESS && (worker->state == BUILDING || worker->state == RUNNING)) {
         worker->compiling = worker->state == BUILDING;
         if (worker->state == RUNNING && !worker->aborting)
             worker->deadline = after(now, worker->launch_limit);
         return true;
     }
 
-    bool valid = worker->state == RUNNING && kind == PG_MESSAGE_DONE;
-    if (worker->state == BUILDING && kind == PG_MESSAGE_READY)
+    bool valid = worker->state == RUNNING && kind == PG_IPC_DONE;
+    if (worker->state == BUILDING && kind == PG_IPC_READY)
         valid = take_device(&body, &worker->devices[0]) &&
                 pg_signature_decode(body, &worker->signature, &worker->failure.error);
-    if (worker->state == LISTING && kind == PG_MESSAGE_DEVICES) {
+    if (worker->state == LISTING && kind == PG_IPC_DEVICES) {
         while (worker->device_count < PG_DEVICES_MAX &&
                take_device(&body, &worker->devices[worker->device_count]))
             worker->device_count++;
@@ -295,11 +295,11 @@ static void listen_to(struct pg_worker *worker, pg_time now)
 {
     const enum state state = worker->state;
     for (int i = 0; i < MESSAGES_PER_POLL && worker->state == state; i++) {
-        const enum pg_receipt receipt =
-            pg_channel_receive(worker->process.channel, false, &worker->message, NULL);
-        if (receipt == PG_NOTHING_YET)
+        const enum pg_ipc_receipt receipt =
+            pg_ipc_receive(worker->process.channel, false, &worker->message, NULL);
+        if (receipt == PG_IPC_NOTHING_YET)
             break;
-        if (receipt == PG_CHANNEL_CLOSED) {
+        if (receipt == PG_IPC_CLOSED) {
             note_death(worker);
         } else if (!take_message(worker, now)) {
             (void)pg_blame(&worker->failure, state == RUNNING ? PG_FAULT_CRASH : PG_FAULT_MACHINE,

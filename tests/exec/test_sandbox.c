@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "exec/channel.h"
+#include "exec/ipc.h"
 #include "exec/rig.h"
 #include "exec/sandbox.h"
 #include "table/file.h"
@@ -323,14 +323,13 @@ TEST(an_include_leaks_nothing)
 
 TEST(a_worker_that_lies_is_stopped)
 {
-    static const uint8_t lies[][2] = {{99, 0}, {PG_MESSAGE_READY, 0}, {PG_MESSAGE_FAILED, 99}};
+    static const uint8_t lies[][2] = {{99, 0}, {PG_IPC_READY, 0}, {PG_IPC_FAILED, 99}};
     for (size_t i = 0; i < PG_COUNT(lies); i++) {
         struct pg_worker *worker = rig_build(KERNEL, "", NULL);
         long result = 0;
-        assert_fault(try_call(worker,
-                              (struct call){{SYS_write, PG_CHANNEL_FD, DATA, 2}, lies[i], 2},
-                              &result),
-                     PG_FAULT_CRASH, "makes no sense");
+        assert_fault(
+            try_call(worker, (struct call){{SYS_write, PG_IPC_FD, DATA, 2}, lies[i], 2}, &result),
+            PG_FAULT_CRASH, "makes no sense");
         pg_worker_stop(worker);
     }
 }

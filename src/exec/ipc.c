@@ -1,4 +1,4 @@
-#include "exec/channel.h"
+#include "exec/ipc.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,11 +8,11 @@
 
 union control {
     struct cmsghdr header;
-    char room[CMSG_SPACE(PG_MESSAGE_FILES_MAX * sizeof(int))];
+    char room[CMSG_SPACE(PG_IPC_FILES_MAX * sizeof(int))];
 };
 
-bool pg_channel_send(int fd, enum pg_message_kind kind, struct pg_bytes body,
-                     const struct pg_message_files *files)
+bool pg_ipc_send(int fd, enum pg_ipc_kind kind, struct pg_bytes body,
+                 const struct pg_ipc_files *files)
 {
     uint8_t first = (uint8_t)kind;
     struct iovec parts[] = {{&first, 1}, {(void *)body.data, body.size}};
@@ -31,19 +31,19 @@ bool pg_channel_send(int fd, enum pg_message_kind kind, struct pg_bytes body,
     return sendmsg(fd, &header, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
 }
 
-bool pg_channel_reply(enum pg_message_kind kind, struct pg_bytes head, struct pg_bytes body)
+bool pg_ipc_reply(enum pg_ipc_kind kind, struct pg_bytes head, struct pg_bytes body)
 {
     uint8_t first = (uint8_t)kind;
     const struct iovec parts[] = {
         {&first, 1}, {(void *)head.data, head.size}, {(void *)body.data, body.size}};
-    return TEMP_FAILURE_RETRY(writev(PG_CHANNEL_FD, parts, 3)) >= 0;
+    return TEMP_FAILURE_RETRY(writev(PG_IPC_FD, parts, 3)) >= 0;
 }
 
-enum pg_receipt pg_channel_receive(int fd, bool wait, struct pg_message *message,
-                                   struct pg_message_files *files)
+enum pg_ipc_receipt pg_ipc_receive(int fd, bool wait, struct pg_ipc_message *message,
+                                   struct pg_ipc_files *files)
 {
     union control control;
-    struct iovec part = {message->packet, PG_MESSAGE_MAX};
+    struct iovec part = {message->packet, PG_IPC_MAX};
     struct msghdr header = {.msg_iov = &part, .msg_iovlen = 1};
     if (files) {
         header.msg_control = &control;
@@ -56,9 +56,9 @@ enum pg_receipt pg_channel_receive(int fd, bool wait, struct pg_message *message
         size = recvmsg(fd, &header, MSG_CMSG_CLOEXEC | (wait ? 0 : MSG_DONTWAIT));
     while (size < 0 && (errno == EINTR || errno == ECONNRESET));
     if (size < 0 && errno == EAGAIN)
-        return PG_NOTHING_YET;
+        return PG_IPC_NOTHING_YET;
     if (size <= 0 || (header.msg_flags & (MSG_TRUNC | MSG_CTRUNC)))
-        return PG_CHANNEL_CLOSED;
+        return PG_IPC_CLOSED;
 
     if (files) {
         const size_t bytes = header.msg_controllen ? control.header.cmsg_len - CMSG_LEN(0) : 0;
@@ -66,12 +66,12 @@ enum pg_receipt pg_channel_receive(int fd, bool wait, struct pg_message *message
         files->count = bytes / sizeof(int);
     }
     message->packet[size] = '\0';
-    message->kind = (enum pg_message_kind)message->packet[0];
+    message->kind = (enum pg_ipc_kind)message->packet[0];
     message->body = (struct pg_bytes){message->packet + 1, (size_t)size - 1};
-    return PG_RECEIVED;
+    return PG_IPC_RECEIVED;
 }
 
-bool pg_message_take(struct pg_bytes *body, void *to, size_t size)
+bool pg_ipc_take(struct pg_bytes *body, void *to, size_t size)
 {
     if (body->size < size)
         return false;
@@ -81,7 +81,7 @@ bool pg_message_take(struct pg_bytes *body, void *to, size_t size)
     return true;
 }
 
-void pg_message_files_close(struct pg_message_files *files)
+void pg_ipc_files_close(struct pg_ipc_files *files)
 {
     while (files->count)
         close(files->fds[--files->count]);
