@@ -58,6 +58,8 @@ __attribute__((format(printf, 2, 3))) static bool refuse(const struct cell *cell
 
 static void warn(const struct cell *cell, enum pg_warning kind, const char *problem)
 {
+    if (pg_warnings_raised(&cell->block->table->warnings, kind))
+        return;
     char *place = locate(cell);
     pg_warnings_raise(&cell->block->table->warnings, kind, pg_format("%s %s", place, problem));
     free(place);
@@ -77,9 +79,14 @@ static bool choose_mark(const struct cell *cell, unsigned readings, char *mark)
     }
     const bool has_point = pg_span_has(cell->value, '.'), has_comma = pg_span_has(cell->value, ',');
     *mark = marks.decimal == ',' ? ',' : '.';
-    if ((!has_point && !has_comma) || marks.grouped || marks.decimal == (has_point ? '.' : ','))
+    if ((!has_point && !has_comma) || marks.decimal == (has_point ? '.' : ','))
         return true;
-    return refuse(cell,
+    if (marks.grouped && marks.guessed)
+        warn(cell, PG_WARN_THOUSANDS,
+             "can be read two ways, and is read as thousands because of the other columns; "
+             "--decimal settles it");
+    return marks.grouped ||
+           refuse(cell,
                   "can be read two ways: pass --decimal %s if that mark starts a fraction, or "
                   "--decimal %s if it separates thousands",
                   has_point ? "point" : "comma", has_point ? "comma" : "point");
@@ -319,8 +326,7 @@ void pg_csv_convert_text(struct pg_csv_block *block, size_t column, struct pg_te
             refuse(&cell, "is not UTF-8; name the file's encoding with --encoding");
             return;
         }
-        if (used == PG_WINDOWS_1252 && seemed_utf8 &&
-            !pg_warnings_raised(&table->warnings, PG_WARN_ENCODING))
+        if (used == PG_WINDOWS_1252 && seemed_utf8)
             warn(&cell, PG_WARN_ENCODING,
                  "is not UTF-8, so cells like it are read as Windows-1252; --encoding overrides");
         PG_PUSH(to->ends, to->bytes.size);

@@ -154,6 +154,7 @@ static bool read_sample(const struct detector *detector, struct pg_csv_dialect *
         .line = pg_csv_sample_line(sample, layout.start),
         .cells = layout.cells,
         .columns = layout.columns,
+        .doubt = layout.doubt,
         .has_header = layout.header.cells > 0,
         .has_index = layout.has_index,
         .blank_is_row = blank_is_row,

@@ -16,6 +16,15 @@ struct pg_csv_file {
 struct pg_csv_marks {
     char decimal; /* '.' or ',', or 0 if nothing shows which */
     bool grouped; /* the other mark is known to separate thousands, even in 1,234 */
+    bool guessed; /* from other columns, since this one shows nothing */
+};
+
+/* A layout that is the likelier of two, which the user should hear of. */
+enum pg_csv_doubt {
+    PG_CSV_SURE,
+    PG_CSV_DOUBT_INDEX,       /* the rows' extra cell may not be their first */
+    PG_CSV_DOUBT_FIRST_ROW,   /* 0,1,2 may be a header */
+    PG_CSV_DOUBT_LAST_COLUMN, /* a delimiter at the end of each row may start an empty column */
 };
 
 struct pg_csv_dialect {
@@ -23,6 +32,7 @@ struct pg_csv_dialect {
     uint64_t offset, line; /* of the header, or with none, of the first row; lines count from 1 */
     size_t cells;          /* in every row */
     size_t columns;        /* the cells after these are empty, left by delimiters that end a row */
+    enum pg_csv_doubt doubt;
     bool has_header;
     bool has_index;    /* the header starts over the second column, as R writes it */
     bool blank_is_row; /* a blank line is a missing value, there being one column */

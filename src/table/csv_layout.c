@@ -320,6 +320,35 @@ static bool find_start(const struct pg_csv_sample *sample, struct pg_csv_layout 
     return start_at(sample, count_plain_titles(sample, titles), layout, error);
 }
 
+/* R quotes its row names, and pandas indents a header that it aligns. */
+static bool is_index_evident(const struct pg_csv_sample *sample, const struct pg_csv_layout *layout)
+{
+    const struct pg_csv_record *row = record_at(sample, layout->body);
+    struct pg_span cell = pg_csv_sample_first_cell(sample, row);
+    return pg_csv_unwrap(&cell) ||
+           (pg_span_starts(layout->header.text, " ") && !pg_span_starts(row->text, " "));
+}
+
+static bool counts_from_zero(const struct pg_csv_sample *sample, size_t index)
+{
+    const struct pg_csv_record *record = record_at(sample, index);
+    const struct labels labels = find_labels(sample, record);
+    return record->cells > 1 && labels.counts == record->cells && labels.first == 0 &&
+           labels.consecutive;
+}
+
+static enum pg_csv_doubt find_doubt(const struct pg_csv_sample *sample,
+                                    const struct pg_csv_layout *layout)
+{
+    if (layout->has_index)
+        return is_index_evident(sample, layout) ? PG_CSV_SURE : PG_CSV_DOUBT_INDEX;
+    if (layout->header.cells)
+        return PG_CSV_SURE;
+    if (sample->settings->header == PG_CSV_HEADER_UNKNOWN && counts_from_zero(sample, layout->body))
+        return PG_CSV_DOUBT_FIRST_ROW;
+    return layout->columns < layout->cells ? PG_CSV_DOUBT_LAST_COLUMN : PG_CSV_SURE;
+}
+
 bool pg_csv_find_layout(const struct pg_csv_sample *sample, struct pg_csv_layout *layout,
                         struct pg_error *error)
 {
@@ -328,5 +357,6 @@ bool pg_csv_find_layout(const struct pg_csv_sample *sample, struct pg_csv_layout
     const size_t named = layout->header.used + layout->has_index;
     const size_t used = PG_MAX(named, cells_used(sample, layout->body));
     layout->columns = used > 0 && layout->cells == sample->width ? used : layout->cells;
+    layout->doubt = find_doubt(sample, layout);
     return true;
 }

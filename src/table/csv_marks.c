@@ -18,12 +18,12 @@ static char proven_mark(struct pg_span cell)
 static struct pg_csv_marks inherit(char delimiter, size_t points, size_t commas)
 {
     if (points && !commas)
-        return (struct pg_csv_marks){'.', delimiter != ';'};
+        return (struct pg_csv_marks){.decimal = '.', .grouped = delimiter != ';', .guessed = true};
     if (commas && !points)
-        return (struct pg_csv_marks){',', delimiter != ','};
+        return (struct pg_csv_marks){.decimal = ',', .grouped = delimiter != ',', .guessed = true};
     if (delimiter == ';' || (commas && delimiter != ','))
         return (struct pg_csv_marks){0};
-    return (struct pg_csv_marks){'.', false};
+    return (struct pg_csv_marks){.decimal = '.', .guessed = true};
 }
 
 static void read_marks(const struct pg_csv_sample *sample, const struct pg_csv_record *record,
@@ -33,7 +33,8 @@ static void read_marks(const struct pg_csv_sample *sample, const struct pg_csv_r
     struct pg_span cell;
     for (size_t i = 0; i < dialect->columns && pg_csv_next_cell(&cells, &cell); i++)
         if (!dialect->marks[i].decimal)
-            dialect->marks[i] = (struct pg_csv_marks){proven_mark(cell), true};
+            dialect->marks[i] =
+                (struct pg_csv_marks){.decimal = proven_mark(cell), .grouped = true};
 }
 
 void pg_csv_find_marks(const struct pg_csv_sample *sample, size_t body,
@@ -49,8 +50,9 @@ void pg_csv_find_marks(const struct pg_csv_sample *sample, size_t body,
         points += dialect->marks[i].decimal == '.';
         commas += dialect->marks[i].decimal == ',';
     }
-    const struct pg_csv_marks others =
-        told ? (struct pg_csv_marks){told, true} : inherit(sample->delimiter, points, commas);
+    const struct pg_csv_marks others = told
+                                           ? (struct pg_csv_marks){.decimal = told, .grouped = true}
+                                           : inherit(sample->delimiter, points, commas);
     for (size_t i = 0; i < dialect->columns; i++)
         if (!dialect->marks[i].decimal)
             dialect->marks[i] = others;

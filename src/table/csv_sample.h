@@ -62,6 +62,7 @@ struct pg_csv_layout {
     size_t body;                 /* the first record below it */
     size_t cells, columns;       /* as in the dialect */
     bool has_index;
+    enum pg_csv_doubt doubt;
 };
 
 bool pg_csv_find_layout(const struct pg_csv_sample *sample, struct pg_csv_layout *layout,

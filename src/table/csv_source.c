@@ -284,6 +284,23 @@ static void warn_about_rows(struct pg_csv_table *table)
                                     name, index->last.line));
 }
 
+static void warn_about_layout(struct pg_csv_table *table)
+{
+    static const char *const doubts[] = {
+        [PG_CSV_DOUBT_INDEX] = "names one column too few, so each row's first cell is read as its "
+                               "label; if another column lacks its name, add that to the header",
+        [PG_CSV_DOUBT_FIRST_ROW] = "is read as a row, though pandas numbers its columns that way; "
+                                   "pass --header yes or --header no",
+        [PG_CSV_DOUBT_LAST_COLUMN] = "and those after it end with a delimiter, which makes no "
+                                     "column; to keep a column of missing values, write NA in it",
+    };
+    const struct pg_csv_dialect *dialect = &table->dialect;
+    if (dialect->doubt != PG_CSV_SURE)
+        pg_warnings_raise(&table->warnings, PG_WARN_LAYOUT,
+                          pg_format("%s line %" PRIu64 " %s", table->file.name, dialect->line,
+                                    doubts[dialect->doubt]));
+}
+
 static void describe(struct csv_source *source)
 {
     const struct pg_csv_table *table = &source->table;
@@ -301,6 +318,7 @@ static void describe(struct csv_source *source)
                                       .rows = rows,
                                       .columns = columns,
                                       .headers = (const char *const *)table->headers,
+                                      .header_line = table->dialect.line,
                                       .summary = source->summary};
 }
 
@@ -315,6 +333,7 @@ static bool open_table(struct csv_source *source, const struct pg_csv_settings *
         return false;
     set_missing(table, settings->missing);
     warn_about_rows(table);
+    warn_about_layout(table);
     describe(source);
     return true;
 }

@@ -34,6 +34,7 @@ struct pg_source {
     uint64_t rows;
     size_t columns;
     const char *const *headers; /* UTF-8, "" where unnamed; NULL if the table has no header */
+    uint64_t header_line;       /* for messages, from 1 */
     const char *summary;        /* one line: how the file is being read */
 };
 

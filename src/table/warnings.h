@@ -11,15 +11,18 @@ enum pg_warning {
     PG_WARN_BLANK_LINES,
     PG_WARN_EMPTY_ROWS,
     PG_WARN_TOTALS,
+    PG_WARN_LAYOUT,
+    PG_WARN_THOUSANDS,
     PG_WARN_ENCODING,
     PG_WARN_LOST_DIGITS,
     PG_WARN_FORMULA,
+    PG_WARNING_KINDS,
 };
 
 /* Zero-initialised means none. */
 struct pg_warnings {
     atomic_uint raised;
-    _Atomic(char *) lines[PG_WARN_FORMULA + 1];
+    _Atomic(char *) lines[PG_WARNING_KINDS];
 };
 
 /* Lets a caller skip the work of looking for a second case. */

@@ -215,6 +215,34 @@ TEST(the_summary_and_warnings_say_what_was_decided)
     close_table(&table);
 }
 
+/* The warnings after the last column has been read. */
+static void expect_warning(const char *text, const char *header, const char *warning)
+{
+    struct table table = open_bytes(text, strlen(text), &(struct pg_csv_options){.header = header});
+    double values[2];
+    assert_true(read_column(&table, table.source->columns - 1, PG_DOUBLE, values));
+    char *warnings = take_warnings(&table);
+    if (*warning)
+        assert_contains(warnings, warning);
+    else
+        assert_string_equal(warnings, "");
+    free(warnings);
+    close_table(&table);
+}
+
+TEST(a_guess_that_changes_numbers_is_never_silent)
+{
+    expect_warning("x\n1 234\n2 345\n", NULL, "t.csv line 1 names one column too few");
+    expect_warning("\"x\"\n\"1\" 234\n\"2\" 345\n", NULL, "");
+    expect_warning("    x  y\n0  23  4\n1  34  5\n", NULL, "");
+    expect_warning("0,1,2\n5,7,9\n", NULL, "t.csv line 1 is read as a row");
+    expect_warning("0,1,2\n5,7,9\n", "no", "");
+    expect_warning("1,2,\n3,4,\n", "no", "end with a delimiter, which makes no column");
+    expect_warning("a,b,\n3,4,\n", NULL, "");
+    expect_warning("codes\tx\n1,2\t1.234\n", NULL, "column 2 (x): \"1.234\" can be read two ways");
+    expect_warning("a\tx\n1\t1.234\n2\t0,5\n", NULL, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +252,7 @@ int main(void)
         cmocka_unit_test(no_row_is_dropped_or_shifted),
         cmocka_unit_test(encodings_become_utf8_and_other_files_are_named),
         cmocka_unit_test(the_summary_and_warnings_say_what_was_decided),
+        cmocka_unit_test(a_guess_that_changes_numbers_is_never_silent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
