@@ -13,7 +13,7 @@
 
 #define SUFFIX ".program"
 
-enum { FORMAT_VERSION = 1, FILE_MAX = 256 << 20 };
+enum { FORMAT_VERSION = 2, FILE_MAX = 256 << 20 };
 
 struct header {
     struct pg_id checksum, key;

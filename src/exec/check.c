@@ -17,7 +17,8 @@ struct check {
     struct pg_bench bench;
     pg_time start;
     bool tried[PG_PIECES_MAX];
-    bool unsteady[PG_ARGS_MAX]; /* outputs that differ between two runs on the same data */
+    bool unsteady[PG_ARGS_MAX];         /* outputs that differ between two runs on the same data */
+    struct pg_buf updated[PG_ARGS_MAX]; /* of reductions: what the pieces so far have stored */
 };
 
 /* Whether the last trial gave what was expected of one argument. */
@@ -141,6 +142,26 @@ static bool check_reductions(struct check *check)
     return !differs || pg_remedy(runner, suspect, PG_STRAY_OPERATION, 0, &runner->failure);
 }
 
+/* Pieces run at the same time, so without atomics no two may update one element. Running them
+ * together would show a lost update only by luck. */
+static bool check_races(struct check *check)
+{
+    struct pg_runner *runner = check->bench.runner;
+    if (!runner->signature.lacks_atomics || runner->aborted)
+        return true;
+    for (size_t i = 0; i < runner->work->launch.count; i++) {
+        const struct pg_arg *arg = &runner->work->launch.args[i];
+        struct pg_buf *updated = &check->updated[i];
+        if (arg->role != PG_ROLE_REDUCE)
+            continue;
+        if (!updated->data)
+            pg_arg_fill_identity(arg, pg_buf_reserve(updated, pg_arg_size(arg)));
+        if (pg_values_contest(arg, updated->data, check->bench.args[i].expected.data))
+            return pg_remedy(runner, i, PG_STRAY_RACE, 0, &runner->failure);
+    }
+    return true;
+}
+
 static pg_time elapsed(const struct check *check)
 {
     return pg_runner_clock() - check->start;
@@ -163,7 +184,7 @@ static bool check_piece(struct check *check, size_t piece, bool thorough)
         if (differs)
             return blame(check, poison);
     }
-    return check_reductions(check);
+    return check_reductions(check) && check_races(check);
 }
 
 /* The middle comes first, where advice on a halo is most exact. Then both ends, then neighbours
@@ -201,6 +222,8 @@ bool pg_runner_check(struct pg_runner *runner)
     check->start = pg_runner_clock();
     const bool passed = check_pieces(check);
     pg_bench_free(&check->bench);
+    for (size_t i = 0; i < PG_ARGS_MAX; i++)
+        pg_buf_free(&check->updated[i]);
     free(check);
     pg_runner_end(runner);
     /* The last trial before an abort is unfinished, and so proves nothing. */

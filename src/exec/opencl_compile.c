@@ -179,6 +179,7 @@ static bool read_usage(struct build *build, const size_t required[3])
     signature->required_local[1] = (uint32_t)required[1];
     signature->sees_groups = usage.groups || required[0] != 0;
     signature->sees_second_dimension = usage.second_dimension;
+    signature->lacks_atomics = !usage.atomics;
     return true;
 }
 

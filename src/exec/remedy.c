@@ -18,12 +18,29 @@ static bool advise_input(const char *name, const struct pg_arg *arg, uint64_t en
     return pg_blame(failure, PG_FAULT_SPLIT,
                     "the kernel reads %s outside its own rows%s, so the job cannot be split: if a "
                     "row needs only its neighbours, add --halo %s (in XML, <in arg=\"%s\" "
-                    "halo=\"%s\"/>); if it needs any row, add --whole %s=FILE (split=\"whole\"); "
-                    "if a row has several values, bind them with columns=; " TOGETHER,
-                    name, beyond, halo, name, halo, name);
+                    "halo=\"%s\"/>); if it needs any row, add --whole %s=FILE --column "
+                    "%s=HEADER (split=\"whole\"); if a row has several values, bind them with "
+                    "columns=; " TOGETHER,
+                    name, beyond, halo, name, halo, name, name);
 }
 
-static bool advise_output(const char *name, enum pg_stray stray, struct pg_failure *failure)
+/* The likeliest cause of a stray write, where the job's range suggests one; or else "". */
+static void suspect_range(const struct pg_runner *runner, const char *name, char *text, size_t size)
+{
+    const struct pg_launch *launch = &runner->work->launch;
+    *text = '\0';
+    if (launch->columns)
+        snprintf(text, size,
+                 "if the kernel's row is get_global_id(%d), give the <range> dimension=\"%d\"; ",
+                 !launch->row_dimension, !launch->row_dimension);
+    else if (runner->signature.sees_groups && launch->local[0])
+        snprintf(text, size,
+                 "if each work-group writes one element, add --reduce %s=sum:%" PRIu64 "; ", name,
+                 launch->rows / launch->local[0]);
+}
+
+static bool advise_output(const struct pg_runner *runner, const char *name, enum pg_stray stray,
+                          struct pg_failure *failure)
 {
     if (stray == PG_STRAY_READ)
         return pg_blame(failure, PG_FAULT_SPLIT,
@@ -31,13 +48,15 @@ static bool advise_output(const char *name, enum pg_stray stray, struct pg_failu
                         "read them from a const argument with --halo N (in XML, halo=\"N\") or "
                         "--whole (split=\"whole\"), and write to another; " TOGETHER,
                         name);
+    char suspect[PG_IDENTIFIER_MAX + 96];
+    suspect_range(runner, name, suspect, sizeof suspect);
     return pg_blame(failure, PG_FAULT_SPLIT,
-                    "the kernel %s %s outside its own rows, so the job cannot be split: if rows "
+                    "the kernel %s %s outside its own rows, so the job cannot be split: %sif rows "
                     "add to one array, as in a histogram, add --reduce %s=sum:SIZE (in XML, <out "
                     "arg=\"%s\" size=\"SIZE\" reduce=\"sum\"/>); if a row has several values, give "
                     "the <out> columns=; " TOGETHER "%s",
-                    stray == PG_STRAY_WRITE ? "writes" : "writes or reads", name, name, name,
-                    stray == PG_STRAY_WRITE ? "" : "; if it is only read, declare it const");
+                    stray == PG_STRAY_WRITE ? "writes" : "writes or reads", name, suspect, name,
+                    name, stray == PG_STRAY_WRITE ? "" : "; if it is only read, declare it const");
 }
 
 static bool advise_reduction(const char *name, const struct pg_arg *arg, enum pg_stray stray,
@@ -45,6 +64,11 @@ static bool advise_reduction(const char *name, const struct pg_arg *arg, enum pg
 {
     static const char *const operations[] = {
         [PG_SUM] = "sum", [PG_MINIMUM] = "min", [PG_MAXIMUM] = "max"};
+    if (stray == PG_STRAY_RACE)
+        return pg_blame(failure, PG_FAULT_SPLIT,
+                        "several rows update one element of %s without atomics, so updates can be "
+                        "lost: use atomic_%s, or for floats a loop round atomic_cmpxchg",
+                        name, arg->reduce == PG_SUM ? "add" : operations[arg->reduce]);
     if (stray == PG_STRAY_OPERATION)
         return pg_blame(failure, PG_FAULT_SPLIT,
                         "the kernel does not use %s as a %s, so its parts cannot be combined: give "
@@ -75,7 +99,7 @@ bool pg_remedy(const struct pg_runner *runner, size_t arg, enum pg_stray stray, 
                         "--halo has nothing to give: test the index, as in `i > 0 ? %s[i - 1] : 0`",
                         name, name);
     return bound->role == PG_ROLE_IN ? advise_input(name, bound, halo, failure)
-                                     : advise_output(name, stray, failure);
+                                     : advise_output(runner, name, stray, failure);
 }
 
 bool pg_remedy_any(const struct pg_runner *runner, struct pg_failure *failure)

@@ -11,6 +11,7 @@ enum pg_stray {
     PG_STRAY_TOUCH,     /* one of the two */
     PG_STRAY_PAST_ENDS, /* a read before the first row of the table, or after its last */
     PG_STRAY_OPERATION, /* a reduction is not updated as its rule says */
+    PG_STRAY_RACE,      /* pieces update one element of it, with no atomics */
 };
 
 /* Always false. `halo` is one that was found to be enough, or 0. */

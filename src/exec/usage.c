@@ -2,30 +2,50 @@
  * once its name has been seen in something that counts. Whatever is in no unit always counts. */
 #include "exec/usage.h"
 
+enum trait {
+    IS_PREFIX = 1 << 0, /* of a family of names */
+    SEES_GROUPS = 1 << 1,
+    TAKES_DIMENSION = 1 << 2,
+    COUNTS_DIMENSIONS = 1 << 3,
+    MAY_BE_ATOMIC = 1 << 4,
+};
+
 static const struct builtin {
     const char *name;
-    bool is_prefix, sees_groups, takes_dimension;
+    unsigned traits;
 } BUILTINS[] = {
-    {"get_global_id", false, false, true},
-    {"get_global_size", false, false, true},
-    {"get_global_offset", false, false, true},
-    {"get_local_id", false, true, true},
-    {"get_local_size", false, true, true},
-    {"get_enqueued_local_size", false, true, true},
-    {"get_group_id", false, true, true},
-    {"get_num_groups", false, true, true},
-    {"get_local_linear_id", false, true, false},
-    {"get_num_sub_groups", false, true, false},
-    {"get_enqueued_num_sub_groups", false, true, false},
-    {"get_max_sub_group_size", false, true, false},
-    {"barrier", false, true, false},
-    {"local", false, true, false},
-    {"__local", false, true, false},
-    {"get_sub_group_", true, true, false},
-    {"sub_group_", true, true, false},
-    {"intel_sub_group_", true, true, false},
-    {"work_group_", true, true, false},
-    {"async_work_group_", true, true, false},
+    {"get_work_dim", COUNTS_DIMENSIONS},
+    {"get_global_id", TAKES_DIMENSION},
+    {"get_global_size", TAKES_DIMENSION},
+    {"get_global_offset", TAKES_DIMENSION},
+    {"get_local_id", SEES_GROUPS | TAKES_DIMENSION},
+    {"get_local_size", SEES_GROUPS | TAKES_DIMENSION},
+    {"get_enqueued_local_size", SEES_GROUPS | TAKES_DIMENSION},
+    {"get_group_id", SEES_GROUPS | TAKES_DIMENSION},
+    {"get_num_groups", SEES_GROUPS | TAKES_DIMENSION},
+    {"get_local_linear_id", SEES_GROUPS},
+    {"get_num_sub_groups", SEES_GROUPS},
+    {"get_enqueued_num_sub_groups", SEES_GROUPS},
+    {"get_max_sub_group_size", SEES_GROUPS},
+    {"barrier", SEES_GROUPS},
+    {"local", SEES_GROUPS},
+    {"__local", SEES_GROUPS},
+    {"get_sub_group_", IS_PREFIX | SEES_GROUPS},
+    {"sub_group_", IS_PREFIX | SEES_GROUPS},
+    {"intel_sub_group_", IS_PREFIX | SEES_GROUPS},
+    {"work_group_", IS_PREFIX | SEES_GROUPS},
+    {"async_work_group_", IS_PREFIX | SEES_GROUPS},
+    {"atomic_", IS_PREFIX | MAY_BE_ATOMIC},
+    {"atom_", IS_PREFIX | MAY_BE_ATOMIC},
+    {"_Atomic", MAY_BE_ATOMIC},
+    {"__atomic_", IS_PREFIX | MAY_BE_ATOMIC},
+    {"__c11_atomic_", IS_PREFIX | MAY_BE_ATOMIC},
+    {"__opencl_atomic_", IS_PREFIX | MAY_BE_ATOMIC},
+    {"__sync_", IS_PREFIX | MAY_BE_ATOMIC},
+    {"__builtin_", IS_PREFIX | MAY_BE_ATOMIC},
+    {"__nvvm_", IS_PREFIX | MAY_BE_ATOMIC},
+    {"__asm", IS_PREFIX | MAY_BE_ATOMIC},
+    {"asm", MAY_BE_ATOMIC},
 };
 
 enum { BUILTIN_NAME_MAX = 32 };
@@ -42,6 +62,7 @@ struct search {
     PG_VEC(size_t) queue;      /* units reached and not yet read */
     bool *in_unit;             /* for each token */
     bool pastes;               /* ## was reached, so any name may be made */
+    bool counts_dimensions, dimension_in_doubt;
     struct pg_usage usage;
 };
 
@@ -165,9 +186,12 @@ static int dimension_asked(const struct search *search, size_t index)
 
 static void note_builtin(struct search *search, const struct builtin *builtin, int dimension)
 {
-    search->usage.groups |= builtin->sees_groups;
-    if (builtin->takes_dimension) {
-        search->usage.second_dimension |= dimension == 1 || dimension == -1;
+    search->usage.groups |= (builtin->traits & SEES_GROUPS) != 0;
+    search->usage.atomics |= (builtin->traits & MAY_BE_ATOMIC) != 0;
+    search->counts_dimensions |= (builtin->traits & COUNTS_DIMENSIONS) != 0;
+    if (builtin->traits & TAKES_DIMENSION) {
+        search->dimension_in_doubt |= dimension == -1;
+        search->usage.second_dimension |= dimension == 1;
         search->usage.third_dimension |= dimension == 2;
     }
 }
@@ -181,7 +205,7 @@ static void read_token(struct search *search, size_t index)
     reach(search, token);
     for (size_t i = 0; i < PG_COUNT(BUILTINS); i++) {
         const size_t size = strlen(BUILTINS[i].name);
-        if ((BUILTINS[i].is_prefix ? token->size >= size : token->size == size) &&
+        if ((BUILTINS[i].traits & IS_PREFIX ? token->size >= size : token->size == size) &&
             memcmp(token->text, BUILTINS[i].name, size) == 0)
             note_builtin(search, &BUILTINS[i], dimension_asked(search, index));
     }
@@ -270,6 +294,8 @@ struct pg_usage pg_usage_of(const char *source, const bool *taken, size_t branch
     read_queue(&search);
     if (search.pastes)
         read_pasted_names(&search);
+    /* A kernel that asks how many dimensions there are is written for any number of them. */
+    search.usage.second_dimension |= search.dimension_in_doubt && !search.counts_dimensions;
 
     free(search.in_unit);
     free(search.queue.items);

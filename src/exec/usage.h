@@ -1,12 +1,13 @@
-/* exec/usage.h: which work-item functions a kernel can reach. No I/O. */
+/* exec/usage.h: which built-in functions a kernel can reach. No I/O. */
 #ifndef PG_EXEC_USAGE_H
 #define PG_EXEC_USAGE_H
 
 #include "exec/scan.h"
 
-/* Where the source leaves doubt, `groups` and `second_dimension` are true. */
+/* Where the source leaves doubt, `groups`, `atomics` and `second_dimension` are true. */
 struct pg_usage {
     bool groups;
+    bool atomics;
     bool second_dimension;
     bool third_dimension; /* only where a number says so */
 };

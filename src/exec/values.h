@@ -30,4 +30,9 @@ bool pg_values_agree(struct pg_element element, const uint8_t *a, const uint8_t 
 bool pg_values_combine_to(const struct pg_arg *arg, const uint8_t *a, const uint8_t *b,
                           const uint8_t *both);
 
+/* Whether a piece's array `own` of the reduction `arg` updates an element that `earlier` shows an
+ * earlier piece to have updated. If not, its updates join `earlier`, which starts as the identity.
+ * To store one value twice, as a flag under min or max, is no contest. */
+bool pg_values_contest(const struct pg_arg *arg, uint8_t *earlier, const uint8_t *own);
+
 #endif

@@ -98,7 +98,8 @@ static bool refuse_unmatched(const struct slot *slot, const struct pg_source *so
     struct pg_buf headers = {0};
     pg_columns_list_headers(source, &headers);
     pg_error_set_at(slot->error, pg_rule_origin(in, "arg"),
-                    "%s has no column for the argument '%s' (%s); choose with --column %s=%s%s",
+                    "%s has no column for the argument '%s' (%s); choose with --column %s=%s%s; "
+                    "or if the header is further down, give --skip N",
                     source->name, slot->name, pg_buf_text(&headers), slot->name,
                     slot->lanes > 1   ? "FIRST..LAST"
                     : source->headers ? "HEADER"

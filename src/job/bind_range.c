@@ -27,10 +27,11 @@ static bool bind_extent(struct pg_bound *bound, const struct pg_rule *range, str
         return pg_fail_at(error, range->origin,
                           "with dimension=\"1\", <range> needs 'columns' for dimension 0");
     if (signature->sees_second_dimension || signature->required_local[1] > 1)
-        return pg_fail(error, PG_BAD_INPUT,
-                       "'%s' uses dimension 1, but the job's range has only rows; write the job as "
-                       "XML (--print-job gives a start) and add <range columns=\"N\"/>",
-                       signature->entry);
+        return pg_fail(
+            error, PG_BAD_INPUT,
+            "'%s' uses dimension 1, but the job's range has only rows; write the job as "
+            "XML (--print-job gives a start) and add <range columns=\"N\"/>, where N may be 1",
+            signature->entry);
     return true;
 }
 

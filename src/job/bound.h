@@ -37,6 +37,9 @@ bool pg_bind_args(struct pg_bound *bound, struct pg_error *error);
 /* Each binding's `output`. */
 bool pg_bind_outputs(struct pg_bound *bound, struct pg_error *error);
 
+/* Warnings in `notes`. */
+void pg_bind_doubts(struct pg_bound *bound);
+
 /* The plan's grid and checks. */
 bool pg_bind_grid(struct pg_bound *bound, struct pg_error *error);
 

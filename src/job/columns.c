@@ -1,5 +1,6 @@
 #include "job/columns.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -8,15 +9,23 @@
 
 enum { HEADERS_SHOWN = 40, HEADER_SHOWN_MAX = 60, COLUMNS_SHOWN = 4 };
 
+static bool is_letter_or_digit(uint32_t ascii)
+{
+    return (ascii >= '0' && ascii <= '9') || ((ascii | 0x20) >= 'a' && (ascii | 0x20) <= 'z');
+}
+
 /* Beyond ASCII, only punctuation and symbols separate words. Dropping a letter would let `x` match
  * "Δx", or `mass_g` match "Mass (µg)". */
 static bool separates(uint32_t code)
 {
     if (code < 0x80)
-        return !((code >= '0' && code <= '9') || ((code | 0x20) >= 'a' && (code | 0x20) <= 'z'));
+        return !is_letter_or_digit(code);
     if (code < 0xc0)
         return code != 0xb2 && code != 0xb3 && code != 0xb5 && code != 0xb9;
-    return (code >= 0x2000 && code <= 0x206f) || (code >= 0x20a0 && code <= 0x20cf);
+    if (code > 0xff00 && code < 0xff5f) /* the full-width forms of ASCII */
+        return !is_letter_or_digit(code - 0xff00 + ' ');
+    return (code >= 0x2000 && code <= 0x206f) || (code >= 0x20a0 && code <= 0x20cf) ||
+           (code >= 0x3000 && code <= 0x3002) || (code >= 0x3008 && code <= 0x3011);
 }
 
 /* `text` in lower case, with each run of separators as '_' and none at the ends. */
@@ -107,8 +116,8 @@ static bool find_header(const struct pg_source *source, const char *name, size_t
     if (found.second == NO_COLUMN)
         return true;
     pg_error_set(error, PG_BAD_INPUT,
-                 "in the header line of %s, '%s' matches both column #%zu and column #%zu",
-                 source->name, name, found.first + 1, found.second + 1);
+                 "%s line %" PRIu64 ": '%s' matches both column #%zu and column #%zu", source->name,
+                 source->header_line, name, found.first + 1, found.second + 1);
     return with_headers(source, error);
 }
 

@@ -120,6 +120,7 @@ const struct pg_plan *pg_job_bind(struct pg_job *job, const struct pg_signature 
     struct pg_buf line = {0};
     pg_bound_describe(bound, &line);
     add_notes(job, &line);
+    pg_bind_doubts(bound);
     const bool ok = pg_bind_grid(bound, error) &&
                     pg_bind_wholes(bound, job->files.scratch_dir, error) &&
                     open_streams(job, error);

@@ -57,6 +57,7 @@ void pg_signature_encode(const struct pg_signature *signature, struct pg_buf *ou
     message.n_params = signature->count;
     message.sees_groups = signature->sees_groups;
     message.sees_second_dimension = signature->sees_second_dimension;
+    message.has_lacks_atomics = message.lacks_atomics = signature->lacks_atomics;
     message.required_local_0 = signature->required_local[0];
     message.required_local_1 = signature->required_local[1];
     pg_wire_pack(&message.base, out);
@@ -95,6 +96,7 @@ bool pg_signature_decode(struct pg_bytes bytes, struct pg_signature *signature,
     *signature = (struct pg_signature){
         .sees_groups = message->sees_groups,
         .sees_second_dimension = message->sees_second_dimension,
+        .lacks_atomics = message->lacks_atomics,
         .required_local = {message->required_local_0, message->required_local_1},
     };
     bool ok = load_name(message->entry, signature->entry) &&

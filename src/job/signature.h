@@ -35,6 +35,7 @@ struct pg_signature {
     size_t count;
     bool sees_groups;           /* its answer may depend on the work-group size */
     bool sees_second_dimension; /* it asks for an id or size of dimension 1 */
+    bool lacks_atomics;         /* it surely uses none */
     uint32_t required_local[2]; /* reqd_work_group_size, or zeros */
 };
 

@@ -108,7 +108,7 @@ TEST(a_read_is_caught_however_it_is_hidden)
 
 TEST(a_far_read_asks_for_the_whole_table)
 {
-    expect_caught(FIRST, 1, "--whole x=FILE (split=\"whole\")");
+    expect_caught(FIRST, 1, "--whole x=FILE --column x=HEADER (split=\"whole\")");
     expect(FIRST, 1, 150000, 150032, true, PG_FAULT_SPLIT, "--whole x=FILE");
 }
 
@@ -125,6 +125,51 @@ TEST(a_reduction_must_be_what_its_rule_says)
     expect_caught(PAST_BINS, 0, "total outside its 4 elements");
     expect_caught(WRONG_OPERATION, 0, "does not use total as a sum");
     expect_caught(TICKET, 0, "no other output depend on it");
+}
+
+static void expect_of_plain_updates(struct pg_worker *worker, long form, enum pg_reduce reduce,
+                                    enum pg_fault fault, const char *part)
+{
+    struct rig_job job = {.launch.rows = 32};
+    rig_add(&job, PG_ROLE_REDUCE, PG_INT, 1, 32);
+    rig_add_long(&job, form);
+    job.launch.args[0].reduce = reduce;
+    assert_fault(rig_check(worker, &job, 0, 32, 1), fault, part);
+    rig_free(&job);
+}
+
+TEST(rows_that_share_an_element_need_atomics)
+{
+    enum { OWN_ELEMENT, FLAG, COUNTER, LARGEST };
+    const char *source = "kernel void k(global int *r, long form) { int i = get_global_id(0);\n"
+                         "if (form == 0) r[31 - i] += i; if (form == 1) r[0] = 1;\n"
+                         "if (form == 2) r[i % 2] += 1;  if (form == 3) r[0] = max(r[0], i); }";
+    struct pg_worker *worker = rig_build(source, "", NULL);
+    expect_of_plain_updates(worker, OWN_ELEMENT, PG_SUM, PG_FAULT_NONE, "");
+    expect_of_plain_updates(worker, FLAG, PG_MAXIMUM, PG_FAULT_NONE, "");
+    expect_of_plain_updates(worker, COUNTER, PG_SUM, PG_FAULT_SPLIT, "of r without atomics");
+    pg_worker_stop(worker);
+    worker = rig_build(source, "", NULL);
+    expect_of_plain_updates(worker, LARGEST, PG_MAXIMUM, PG_FAULT_SPLIT, "use atomic_max");
+    pg_worker_stop(worker);
+}
+
+static void expect_advice(struct pg_launch range, const char *part)
+{
+    struct pg_worker *worker =
+        rig_build("kernel void k(global int *y) { y[get_group_id(0)] = 1; }", "", NULL);
+    struct rig_job job = {.launch = range};
+    rig_add(&job, PG_ROLE_OUT, PG_INT, 1, 1);
+    assert_fault(rig_check(worker, &job, 0, 32, 4), PG_FAULT_SPLIT, part);
+    rig_free(&job);
+    pg_worker_stop(worker);
+}
+
+TEST(advice_on_a_stray_write_suits_the_range)
+{
+    expect_advice((struct pg_launch){.rows = 32, .local = {4, 1}},
+                  "one element, add --reduce y=sum:8");
+    expect_advice((struct pg_launch){.rows = 32, .columns = 4, .local = {4, 1}}, "dimension=\"1\"");
 }
 
 TEST(real_tasks_have_guards_too)
@@ -185,6 +230,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_far_read_asks_for_the_whole_table),
         cmocka_unit_test(a_write_outside_the_rows_asks_for_a_reduction),
         cmocka_unit_test(a_reduction_must_be_what_its_rule_says),
+        cmocka_unit_test(rows_that_share_an_element_need_atomics),
+        cmocka_unit_test(advice_on_a_stray_write_suits_the_range),
         cmocka_unit_test(real_tasks_have_guards_too),
         cmocka_unit_test(groups_pass_as_pieces_and_fail_as_rows),
         cmocka_unit_test(a_kernel_that_differs_from_itself_is_no_alarm),

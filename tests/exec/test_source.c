@@ -52,6 +52,14 @@ TEST(groups_are_not_seen_where_the_entry_cannot_reach)
             fail_msg("groups seen in: %s", sources[i]);
 }
 
+TEST(atomics_are_seen_by_every_route)
+{
+    assert_true(usage("void f() { atom_inc(p); } kernel void k() { f(); }").atomics);
+    assert_true(usage("#define DO(op) atomic_##op\nkernel void k() { DO(add)(p, 1); }").atomics);
+    assert_true(usage("kernel void k() { __asm__(\"atom.add\"); }").atomics);
+    assert_false(usage("void f() { atomic_inc(p); } kernel void k(int atoms) {}").atomics);
+}
+
 TEST(only_branches_that_were_compiled_count)
 {
     const char *source = "kernel void k() {\n#ifdef A\n#if B\n#endif\nbarrier(0);\n"
@@ -70,6 +78,7 @@ TEST(a_dimension_in_doubt_may_be_the_second)
     assert_true(usage("kernel void k() { get_global_id(0 + 1); }").second_dimension);
     assert_true(usage("kernel void k() { get_global_id(0x1); }").second_dimension);
     assert_true(usage("kernel void k(int d) { get_global_id(d); }").second_dimension);
+    assert_false(usage("kernel void k() { get_global_id(get_work_dim() - 1); }").second_dimension);
     assert_false(usage("kernel void k(int d) { get_global_id(d); }").third_dimension);
     assert_true(usage("kernel void k() { get_global_id(2); }").third_dimension);
     assert_false(usage("kernel void v() { get_global_id(2); } kernel void k() {}").third_dimension);
@@ -121,6 +130,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_are_seen_by_every_route),
         cmocka_unit_test(groups_are_not_seen_where_the_entry_cannot_reach),
+        cmocka_unit_test(atomics_are_seen_by_every_route),
         cmocka_unit_test(only_branches_that_were_compiled_count),
         cmocka_unit_test(a_dimension_in_doubt_may_be_the_second),
         cmocka_unit_test(the_entry_is_rewritten_on_its_own_lines),

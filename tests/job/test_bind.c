@@ -44,6 +44,10 @@ TEST(headers_match_exactly_and_then_loosely)
     assert_refused("const float *x_, float *y", "matches both column #1 and column #2", "t.csv");
     assert_refused(COPY, "--column: t.csv has no column '#9'", "t.csv", "column x=#9");
     assert_refused(COPY, "no column '#0'", "t.csv", "column x=#0");
+
+    rig_write("t.csv", "Size\u3000\uff08cm\uff09,x\uff11\n1,2\n");
+    assert_writes("const float *size_cm, float *y", copy, "y\n1\n", "t.csv");
+    assert_refused(COPY, "no column for the argument 'x'", "t.csv");
 }
 
 TEST(a_duplicate_header_matters_only_if_it_is_bound)
@@ -52,6 +56,28 @@ TEST(a_duplicate_header_matters_only_if_it_is_bound)
     assert_writes(COPY, copy, "y\n2\n", "t.csv");
     assert_refused("const float *a, float *y", "both column #1 and column #3", "t.csv");
     assert_refused("const float *x, float *a", "both column #1 and column #3", "t.csv");
+    rig_write("t.csv", "# notes\n\nx,x\n1,2\n");
+    assert_refused(COPY, "t.csv line 3: 'x' matches both", "t.csv");
+}
+
+static void expect_warning(const char *signature, const char *const line[], const char *warning)
+{
+    struct rig *rig = rig_open(signature, line, false);
+    if (warning)
+        assert_contains(rig_notes(rig), warning);
+    else
+        assert_null(strstr(rig_notes(rig), "warning"));
+    rig_close(rig);
+}
+
+TEST(a_binding_that_may_not_be_meant_gets_a_warning)
+{
+    rig_write("t.csv", "a,x\n1,2\n");
+    expect_warning("float *in, float *out", LINE("t.csv"), "t.csv, and 'in' starts as zeros");
+    expect_warning("float *in, float *out", LINE("t.csv", "column in=x"), NULL);
+    expect_warning(COPY, LINE("", "rows 1", "whole x=t.csv"), "give --column x=#2");
+    expect_warning(COPY, LINE("", "rows 1", "whole x=t.csv", "column x=a,x"), NULL);
+    expect_warning("const float *m, float *y", LINE("", "rows 1", "whole m=t.csv"), NULL);
 }
 
 TEST(a_table_with_no_header_binds_by_position)
@@ -284,6 +310,7 @@ int main(void)
         cmocka_unit_test(an_output_starts_as_its_column_or_as_zeros),
         cmocka_unit_test(headers_match_exactly_and_then_loosely),
         cmocka_unit_test(a_duplicate_header_matters_only_if_it_is_bound),
+        cmocka_unit_test(a_binding_that_may_not_be_meant_gets_a_warning),
         cmocka_unit_test(a_table_with_no_header_binds_by_position),
         cmocka_unit_test(rules_must_name_a_parameter_of_their_kind),
         cmocka_unit_test(rows_come_from_a_table_or_a_flag),
