@@ -3,10 +3,15 @@
 
 #include "job/rules.h"
 
-static bool is_cuda(const struct pg_rule *kernel)
+static bool has_extension(const struct pg_rule *kernel, const char *extension)
 {
     const char *dot = strrchr(pg_rule_get(kernel, "src"), '.');
-    return dot && strcasecmp(dot, ".cu") == 0;
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+static bool is_cuda(const struct pg_rule *kernel)
+{
+    return has_extension(kernel, ".cu");
 }
 
 struct pg_rule *pg_spec_kernel(const struct pg_spec *spec)
@@ -27,6 +32,10 @@ static bool check_kernels(const struct pg_spec *spec, struct pg_error *error)
         return pg_fail_at(error, first->origin,
                           "CUDA kernels are not supported by this version of peergrid; give an "
                           "OpenCL kernel (.cl)");
+
+    if (has_extension(kernel, ".csv"))
+        return pg_fail_at(error, kernel->origin,
+                          "this is a table, not a kernel; the order is `run KERNEL.cl DATA.csv`");
 
     const struct pg_rule *second = first->next;
     if (second && (second->next || is_cuda(first) == is_cuda(second)))

@@ -193,6 +193,7 @@ TEST(rules_must_agree_with_each_other)
     static const char *const cases[][2] = {
         {"<job/>", "the job has no kernel"},
         {"<job><kernel src='k.cu'/></job>", "CUDA kernels are not supported by this version"},
+        {"<job><kernel src='t.CSV'/></job>", "this is a table, not a kernel"},
         {"<job><kernel src='k.cl' options='-I/etc'/></job>",
          "job.xml:1: the build option '-I/etc'"},
         {JOB("<kernel src='b.cl'/>"), "job.xml:3: a job has one OpenCL kernel"},
