@@ -10,7 +10,7 @@
 
 enum {
     PG_IPC_FD = 3, /* in the worker */
-    PG_IPC_VERSION = 1,
+    PG_IPC_VERSION = 2,
     PG_IPC_MAX = 128 << 10,
     PG_IPC_FILES_MAX = PG_ARGS_MAX + 2,
 };
@@ -41,7 +41,7 @@ struct pg_setup {
 struct pg_task_header {
     uint64_t rows, columns, args, first, pieces;
     uint32_t row_dimension, local[2];
-    bool check, has_input, has_output;
+    bool ties_rows, check, has_input, has_output;
 };
 
 struct pg_ipc_files {

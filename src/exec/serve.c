@@ -212,6 +212,7 @@ static void unpack_task(struct server *server, const struct pg_ipc_files *files)
     launch->rows = header.rows;
     launch->columns = header.columns;
     launch->row_dimension = header.row_dimension;
+    launch->ties_rows = header.ties_rows;
     launch->count = header.args;
     memcpy(launch->local, header.local, sizeof launch->local);
     work->task = (struct pg_task){header.first, server->ends, header.pieces, header.check};

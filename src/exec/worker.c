@@ -154,6 +154,7 @@ static void pack_task(const struct pg_worker_task *task, struct pg_buf *out)
     header.pieces = task->task->pieces;
     header.row_dimension = launch->row_dimension;
     memcpy(header.local, launch->local, sizeof header.local);
+    header.ties_rows = launch->ties_rows;
     header.check = task->task->check;
     header.has_input = task->input >= 0;
     header.has_output = task->output >= 0;

@@ -249,6 +249,8 @@ bool pg_bind_grid(struct pg_bound *bound, struct pg_error *error)
                           "'together' takes one column, not %zu", bound->together.count);
     if (!size_chunks(bound, error))
         return false;
+    bound->plan.launch.ties_rows =
+        bound->together.count || bound->row_unit != pg_launch_row_unit(&bound->plan.launch);
     if (bound->plan.grid.rows == 0)
         return true;
 

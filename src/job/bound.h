@@ -40,7 +40,7 @@ bool pg_bind_outputs(struct pg_bound *bound, struct pg_error *error);
 /* Warnings in `notes`. */
 void pg_bind_doubts(struct pg_bound *bound);
 
-/* The plan's grid and checks. */
+/* The plan's grid and checks, and the launch's `ties_rows`. */
 bool pg_bind_grid(struct pg_bound *bound, struct pg_error *error);
 
 /* The plan's wholes, in new files under `scratch_dir`, and the arguments' blobs. */

@@ -186,6 +186,7 @@ void pg_launch_encode(const struct pg_launch *launch, struct pg_buf *out)
     message.row_dimension = launch->row_dimension;
     message.local_0 = launch->local[0];
     message.local_1 = launch->local[1];
+    message.has_ties_rows = message.ties_rows = launch->ties_rows;
     message.args = list;
     message.n_args = launch->count;
     pg_wire_pack(&message.base, out);
@@ -220,6 +221,7 @@ bool pg_launch_decode(struct pg_bytes bytes, struct pg_launch *launch, struct pg
     launch->row_dimension = message->row_dimension;
     launch->local[0] = message->local_0;
     launch->local[1] = message->local_1;
+    launch->ties_rows = message->ties_rows;
     bool ok = message->n_args <= PG_ARGS_MAX;
     for (; ok && launch->count < message->n_args; launch->count++)
         ok = load_arg(message->args[launch->count], &launch->args[launch->count]);

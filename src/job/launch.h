@@ -36,6 +36,7 @@ struct pg_launch {
     uint64_t columns;       /* in the other; 0 for a range of one dimension */
     unsigned row_dimension; /* 0 or 1 */
     uint32_t local[2];      /* by kernel dimension; zeros leave the choice to each device */
+    bool ties_rows;         /* a row may use others of its chunk, beyond its halo and work-group */
     struct pg_arg args[PG_ARGS_MAX]; /* in the order of the kernel's parameters */
     size_t count;
 };

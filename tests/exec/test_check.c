@@ -185,6 +185,30 @@ TEST(real_tasks_have_guards_too)
     expect(WRITE_CONST, 0, 0, ROWS, false, PG_FAULT_CRASH, "x, which is const");
 }
 
+/* Small tasks are copied and large ones mapped, and odd and even ones lie differently. */
+TEST(a_read_past_either_edge_of_any_task_is_caught)
+{
+    static const uint64_t tasks[][2] = {{3000, 4000}, {4000, 5000}, {5001, 90000}};
+    for (size_t i = 0; i < PG_COUNT(tasks); i++) {
+        expect(PREVIOUS, 0, tasks[i][0], tasks[i][1], false, PG_FAULT_SPLIT, "reads x ");
+        expect(THIRD_NEXT, 2, tasks[i][0], tasks[i][1], false, PG_FAULT_SPLIT, "reads x ");
+        expect(THIRD_NEXT, 3, tasks[i][0], tasks[i][1], false, PG_FAULT_NONE, "");
+    }
+    expect(THIRD_NEXT, 0, 0, 70002, false, PG_FAULT_SPLIT, "reads x ");
+    expect(PREVIOUS, 0, 70002, ROWS, false, PG_FAULT_SPLIT, "reads x ");
+}
+
+TEST(tied_rows_may_read_all_of_their_task)
+{
+    struct pg_worker *worker = rig_build(KERNEL, "", NULL);
+    struct rig_job job = job_with(FIRST, 0);
+    job.launch.ties_rows = true;
+    assert_done(rig_run(worker, &job, 0, 70002));
+    assert_true(((float *)job.out[Y])[70001] == 1);
+    rig_free(&job);
+    pg_worker_stop(worker);
+}
+
 TEST(groups_pass_as_pieces_and_fail_as_rows)
 {
     struct pg_worker *worker = rig_build(KERNEL, "", NULL);
@@ -233,6 +257,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(rows_that_share_an_element_need_atomics),
         cmocka_unit_test(advice_on_a_stray_write_suits_the_range),
         cmocka_unit_test(real_tasks_have_guards_too),
+        cmocka_unit_test(a_read_past_either_edge_of_any_task_is_caught),
+        cmocka_unit_test(tied_rows_may_read_all_of_their_task),
         cmocka_unit_test(groups_pass_as_pieces_and_fail_as_rows),
         cmocka_unit_test(a_kernel_that_differs_from_itself_is_no_alarm),
     };

@@ -8,6 +8,7 @@ static struct pg_error error;
 static const struct pg_launch sample = {
     .rows = 1000,
     .local = {10, 1},
+    .ties_rows = true,
     .count = 6,
     .args = {{PG_ROLE_IN, {PG_FLOAT, 1}, .count = 1, .halo = 3},
              {PG_ROLE_IN_OUT, {PG_SHORT, 3}, .count = 2},

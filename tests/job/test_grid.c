@@ -116,6 +116,7 @@ static void assert_chunks_of(const char *const line[], uint64_t rows, uint64_t c
         assert_int_equal(pg_grid_start(grid, chunk), chunk * rows);
     for (uint64_t row = 0; row < grid->rows; row++)
         assert_int_equal(pg_grid_chunk_of(grid, row), row / rows);
+    assert_true(rig->plan->launch.ties_rows);
     rig_close(rig);
 }
 
