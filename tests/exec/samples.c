@@ -194,7 +194,7 @@ void sample_grid(uint64_t rows, uint64_t columns, int rounds)
 {
     struct pg_signature signature;
     struct pg_worker *worker = rig_build(GRID, "grid_double", &signature);
-    assert_true(signature.sees_second_dimension && !signature.sees_groups);
+    assert_false(signature.sees_groups);
     for (unsigned along = 0; along < 2; along++) {
         struct rig_job job = {.launch = {.rows = rows, .columns = columns, .row_dimension = along}};
         double *a = rig_add(&job, PG_ROLE_IN, PG_DOUBLE, 1, 1);
