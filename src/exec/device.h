@@ -22,6 +22,7 @@ struct pg_device {
 /* Whose fault a failure looks like. The values are sent: add only at the end. */
 enum pg_fault {
     PG_FAULT_NONE,
+    PG_FAULT_BUSY,    /* nothing is wrong, but the device cannot be had now */
     PG_FAULT_MACHINE, /* no driver, memory, disk or sandbox: another peer may do */
     PG_FAULT_UNFIT,   /* this device lacks what the kernel needs: another may have it */
     PG_FAULT_BUILD,   /* the kernel does not compile, or uses what is not supported */

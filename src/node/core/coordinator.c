@@ -58,7 +58,7 @@ static void bound(struct pg_node *node, struct pg_run *run, const struct pg_plan
     run->plan = plan;
     run->bound_at = node->now;
     run->report.rows = plan->grid.rows;
-    pg_tasks_begin(run);
+    pg_placing_begin(run);
     PG_EACH (seat, run->seats)
         if ((*seat)->ready)
             pg_seat_send_launch(node, *seat);
@@ -97,6 +97,8 @@ void pg_coordinator_stop(struct pg_node *node)
 
 static const char *why_no_seats(const struct pg_node *node, const struct pg_run *run)
 {
+    if (run->failure.text)
+        return run->failure.text;
     if (run->lost_a_seat)
         return "the peers that could run the job have gone; `peergrid peers` shows them";
     if (node->online)
@@ -115,7 +117,15 @@ static void check_time_limit(struct pg_node *node, struct pg_run *run)
     free(text);
 }
 
-/* With no seats the job waits for a peer, unless all that were asked have refused it. */
+/* With no seats the job waits for a peer, unless all that were asked have refused it. One that was
+ * lost may come back, but is not worth waiting for if the kernel has been seen to fail. */
+static bool is_hopeless(const struct pg_node *node, const struct pg_run *run)
+{
+    const enum pg_fault fault = run->failure.fault;
+    return fault && (pg_fault_blames_kernel(fault) || !run->lost_a_seat) &&
+           !pg_recruit_is_hopeful(node, run);
+}
+
 static void advance(struct pg_node *node, struct pg_run *run)
 {
     pg_recruit_advance(node, run);
@@ -126,7 +136,7 @@ static void advance(struct pg_node *node, struct pg_run *run)
         run->plan && run->report.rows_done == run->report.rows && run->checks_to_pass == 0;
     if (run->seats.count || computed)
         set_state(run, PG_JOB_RUNNING, NULL);
-    else if (run->failure.fault && !run->lost_a_seat && !pg_recruit_is_hopeful(node, run))
+    else if (is_hopeless(node, run))
         pg_run_fail_with_seats(run);
     else
         set_state(run, PG_JOB_WAITING, why_no_seats(node, run));

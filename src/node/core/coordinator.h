@@ -1,6 +1,6 @@
 /* node/core/coordinator.h: the node as the coordinator of its owner's jobs.
  * coordinator.c has a job's life, recruit.c finds it donors, seats.c has the devices that work on
- * it, and tasks.c its rows. */
+ * it, placing.c gives them rows, and tasks.c gets the results. */
 #ifndef PG_NODE_CORE_COORDINATOR_H
 #define PG_NODE_CORE_COORDINATOR_H
 

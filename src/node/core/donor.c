@@ -5,11 +5,15 @@
 #include "node/core/fetches.h"
 #include "node/core/peers.h"
 
+/* A task takes a fraction of this. One that runs longer gives way if the owner is waiting. */
+#define OWNERS_PATIENCE (3 * PG_SECOND)
+
 struct queued {
     uint64_t number;
     uint64_t ticket; /* its place in line for the device */
     struct pg_task task;
     pg_handle input;
+    double memory;
 };
 
 struct seat {
@@ -113,25 +117,18 @@ static void fail_seat(struct pg_node *node, struct seat *seat, enum pg_fault fau
     close_seat(node, seat, false);
 }
 
-/* NULL if the offer can be taken. */
-static const char *refusal(const struct pg_node *node, const struct pg_peer *from,
-                           const PgMsgOffer *offer)
+static size_t seats_held(const struct pg_node *node, const struct pg_peer *submitter)
 {
-    const bool own = from == &node->self;
-    if (offer->device >= node->config.device_count ||
-        !(own || (node->config.donated >> offer->device & 1)))
-        return "it does not donate that device";
-    if (offer->program_size == 0 || offer->program_size > PG_PROGRAM_MAX)
-        return "the program is larger than 4 MiB";
     size_t held = 0;
     PG_EACH (seat, node->donor->seats)
-        held += (*seat)->submitter == from;
-    return own || held < PG_SEATS_PER_SUBMITTER ? NULL : "it holds too many of your jobs already";
+        held += (*seat)->submitter == submitter;
+    return held;
 }
 
 void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
 {
     const PgMsgOffer *offer = in->message->offer;
+    const bool own = in->from == &node->self;
     struct seat seat = {.submitter = in->from,
                         .number = offer->seat,
                         .device = offer->device,
@@ -139,15 +136,19 @@ void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
                         .ticket = ++node->donor->tickets};
     if (find_seat(node, in->from, offer->seat))
         return;
-    const char *refused = refusal(node, in->from, offer);
-    if (!pg_field_id(offer->job, &seat.job) || !pg_field_id(offer->program, &seat.program))
-        refused = "the offer is malformed";
-    if (refused) {
-        send_failure(node, in->from, offer->seat, PG_FAULT_MACHINE, refused);
-        return;
+    if (!pg_field_id(offer->job, &seat.job) || !pg_field_id(offer->program, &seat.program) ||
+        offer->program_size == 0 || offer->program_size > PG_PROGRAM_MAX) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, "the offer is malformed");
+    } else if (offer->device >= node->config.device_count ||
+               !(own || (node->config.donated >> offer->device & 1))) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, "it does not donate that device");
+    } else if (!own && seats_held(node, in->from) >= PG_SEATS_PER_SUBMITTER) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_BUSY,
+                     "it holds too many of your jobs already");
+    } else {
+        pg_peer_use(node, in->from);
+        PG_PUSH(node->donor->seats, pg_memdup(&seat, sizeof seat));
     }
-    pg_peer_use(node, in->from);
-    PG_PUSH(node->donor->seats, pg_memdup(&seat, sizeof seat));
 }
 
 void pg_donor_on_launch(struct pg_node *node, struct pg_incoming *in)
@@ -172,25 +173,41 @@ static double memory_needed(const struct pg_launch *launch, const struct pg_layo
     return bytes;
 }
 
+static double memory_held_by_others(const struct pg_node *node, const struct seat *seat)
+{
+    double bytes = 0;
+    PG_EACH (other, node->donor->seats)
+        PG_EACH (queued, (*other)->tasks)
+            bytes += *other == seat ? 0 : queued->memory;
+    return bytes;
+}
+
 static enum pg_fault judge_task(const struct pg_node *node, const struct seat *seat,
-                                const struct pg_incoming *in, struct pg_task *task,
+                                const struct pg_incoming *in, struct queued *queued,
                                 struct pg_error *error)
 {
     if (!seat->launch || seat->tasks.count == PG_TASKS_PER_SEAT) {
         pg_error_set(error, PG_FAILED, "a task came out of turn");
         return PG_FAULT_MACHINE;
     }
-    if (!pg_task_decode(pg_field_bytes(in->message->task->task), seat->launch, task, error))
+    if (!pg_task_decode(pg_field_bytes(in->message->task->task), seat->launch, &queued->task,
+                        error))
         return PG_FAULT_MACHINE;
 
     struct pg_layout layout;
-    pg_task_layout(task, seat->launch, &layout);
+    pg_task_layout(&queued->task, seat->launch, &layout);
     const double needed = memory_needed(seat->launch, &layout), mib = 1 << 20;
     if (in->from != &node->self && needed > (double)node->config.max_memory) {
         pg_error_set(error, PG_FAILED,
                      "a task needs %.0f MiB with its whole tables, and it gives at most %.0f MiB",
                      needed / mib, (double)node->config.max_memory / mib);
         return PG_FAULT_UNFIT;
+    }
+    queued->memory = (double)layout.in_size + (double)layout.out_size;
+    if (in->from != &node->self &&
+        queued->memory + memory_held_by_others(node, seat) > (double)node->config.max_memory) {
+        pg_error_set(error, PG_FAILED, "other jobs have taken the memory that it gives");
+        return PG_FAULT_BUSY;
     }
     if (in->size != layout.in_size) {
         pg_error_set(error, PG_FAILED, "a task's input is not of the task's size");
@@ -201,26 +218,26 @@ static enum pg_fault judge_task(const struct pg_node *node, const struct seat *s
 
 /* The seat that can take this task, with the task decoded. Otherwise NULL, the seat given up. */
 static struct seat *seat_for_task(struct pg_node *node, const struct pg_incoming *in,
-                                  struct pg_task *task)
+                                  struct queued *queued)
 {
     struct seat *seat = find_seat(node, in->from, in->message->task->seat);
     if (!seat)
         return NULL;
     struct pg_error error;
-    const enum pg_fault fault = judge_task(node, seat, in, task, &error);
+    const enum pg_fault fault = judge_task(node, seat, in, queued, &error);
     if (fault == PG_FAULT_NONE)
         return seat;
-    pg_task_free(task);
+    pg_task_free(&queued->task);
     fail_seat(node, seat, fault, error.text);
     return NULL;
 }
 
 enum pg_admission pg_donor_admit(struct pg_node *node, const struct pg_incoming *in)
 {
-    struct pg_task task = {0};
-    if (!seat_for_task(node, in, &task))
+    struct queued queued = {0};
+    if (!seat_for_task(node, in, &queued))
         return PG_ADMIT_NOT;
-    pg_task_free(&task);
+    pg_task_free(&queued.task);
     return PG_ADMIT_TO_MEMORY;
 }
 
@@ -236,7 +253,7 @@ void pg_donor_on_task(struct pg_node *node, struct pg_incoming *in)
     struct queued queued = {.number = in->message->task->number,
                             .ticket = ++node->donor->tickets,
                             .input = in->payload};
-    struct seat *seat = seat_for_task(node, in, &queued.task);
+    struct seat *seat = seat_for_task(node, in, &queued);
     if (seat) {
         PG_PUSH(seat->tasks, queued);
         in->payload = NULL;
@@ -391,6 +408,18 @@ static void start(struct pg_node *node, struct seat *seat)
     pg_act(node, action);
 }
 
+static void give_way_to_owner(struct pg_node *node, unsigned index)
+{
+    const struct device *device = &node->donor->devices[index];
+    bool waiting = false;
+    PG_EACH (seat, node->donor->seats)
+        waiting |= (*seat)->submitter == &node->self && (*seat)->device == index &&
+                   next_ticket(*seat) != UINT64_MAX;
+    if (waiting && device->seat && device->seat->submitter != &node->self && device->seat->built &&
+        pg_due(node, device->since + OWNERS_PATIENCE))
+        fail_seat(node, device->seat, PG_FAULT_BUSY, "its owner needs the device");
+}
+
 void pg_donor_advance(struct pg_node *node)
 {
     struct pg_donor *donor = node->donor;
@@ -406,5 +435,6 @@ void pg_donor_advance(struct pg_node *node)
                 next = *seat;
         if (next && !donor->devices[device].working)
             start(node, next);
+        give_way_to_owner(node, device);
     }
 }

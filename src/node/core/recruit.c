@@ -7,19 +7,32 @@
 #define SURVEY_INTERVAL (60 * PG_SECOND)
 #define SURVEY_INTERVAL_WAITING (5 * PG_SECOND)
 
-static size_t index_of_asked(const struct pg_run *run, const struct pg_peer *peer)
+#define FIRST_RETRY (500 * PG_MS)
+enum { RETRIES_MAX = 3 };
+
+static struct pg_asked *find_asked(const struct pg_run *run, const struct pg_peer *peer)
 {
-    size_t index = 0;
-    while (index < run->asked.count && !pg_id_equal(&run->asked.items[index], &peer->contact.id))
-        index++;
-    return index;
+    PG_EACH (asked, run->asked)
+        if (pg_id_equal(&asked->peer, &peer->contact.id))
+            return asked;
+    return NULL;
 }
 
 void pg_recruit_forget(struct pg_run *run, const struct pg_peer *peer)
 {
-    const size_t index = index_of_asked(run, peer);
-    if (index < run->asked.count)
-        PG_REMOVE(run->asked, index);
+    const struct pg_asked *asked = find_asked(run, peer);
+    if (asked)
+        PG_REMOVE(run->asked, (size_t)(asked - run->asked.items));
+}
+
+void pg_recruit_retry(struct pg_node *node, struct pg_run *run, const struct pg_peer *peer,
+                      bool busy)
+{
+    struct pg_asked *asked = find_asked(run, peer);
+    if (asked && busy)
+        asked->again_at = pg_jittered(node, FIRST_RETRY << RETRIES_MAX);
+    else if (asked && asked->setbacks < RETRIES_MAX)
+        asked->again_at = node->now + (FIRST_RETRY << asked->setbacks++);
 }
 
 /* A quarter of the connections stay free for lookups and for other members' jobs. */
@@ -34,18 +47,36 @@ static size_t free_connections(const struct pg_node *node)
 
 static bool is_candidate(const struct pg_run *run, const struct pg_peer *peer)
 {
-    return peer->device_count && !peer->lost && !peer->contact.left &&
-           index_of_asked(run, peer) == run->asked.count;
+    return peer->device_count && !peer->lost && !peer->contact.left && !find_asked(run, peer);
+}
+
+static bool is_seated(const struct pg_run *run, const struct pg_peer *peer, unsigned device)
+{
+    PG_EACH (seat, run->seats)
+        if ((*seat)->peer == peer && (*seat)->device_index == device)
+            return true;
+    return false;
 }
 
 static void offer_seats(struct pg_node *node, struct pg_run *run, struct pg_peer *peer)
 {
-    PG_PUSH(run->asked, peer->contact.id);
     for (size_t i = 0; i < peer->device_count; i++)
-        pg_seats_offer(node, run, peer, peer->devices[i].index, &peer->devices[i].device);
+        if (!is_seated(run, peer, peer->devices[i].index))
+            pg_seats_offer(node, run, peer, peer->devices[i].index, &peer->devices[i].device);
 }
 
-/* Those online first, since they can start at once. Returns the connections still free. */
+/* Those that have been asked are online: they are forgotten when they go. */
+static void ask_again(struct pg_node *node, struct pg_run *run)
+{
+    PG_EACH (asked, run->asked) {
+        if (!pg_due(node, asked->again_at))
+            continue;
+        asked->again_at = PG_NEVER;
+        offer_seats(node, run, pg_peers_find(node, &asked->peer));
+    }
+}
+
+/* Those online come first, since they can start at once. Returns the connections still free. */
 static size_t recruit(struct pg_node *node, struct pg_run *run)
 {
     size_t room = free_connections(node);
@@ -53,6 +84,7 @@ static size_t recruit(struct pg_node *node, struct pg_run *run)
         if (!(*peer)->online || !is_candidate(run, *peer) || (!room && !(*peer)->uses))
             continue;
         room -= (*peer)->uses == 0;
+        PG_PUSH(run->asked, (struct pg_asked){.peer = (*peer)->contact.id, .again_at = PG_NEVER});
         offer_seats(node, run, *peer);
     }
     PG_EACH (peer, node->peers) {
@@ -67,6 +99,9 @@ static size_t recruit(struct pg_node *node, struct pg_run *run)
 
 bool pg_recruit_is_hopeful(const struct pg_node *node, const struct pg_run *run)
 {
+    PG_EACH (asked, run->asked)
+        if (asked->again_at != PG_NEVER)
+            return true;
     PG_EACH (peer, node->peers)
         if (run->use_peers && (*peer)->reach && is_candidate(run, *peer))
             return true;
@@ -79,6 +114,7 @@ void pg_recruit_advance(struct pg_node *node, struct pg_run *run)
         run->use_peers && (!run->plan || run->backlog.count || !run->seats.count);
     if (!wants_more)
         return;
+    ask_again(node, run);
     const pg_time interval = run->seats.count ? SURVEY_INTERVAL : SURVEY_INTERVAL_WAITING;
     const bool survey_due = !run->surveyed || pg_due(node, run->surveyed_at + interval);
     if (!survey_due && run->news == node->news)

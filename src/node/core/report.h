@@ -26,7 +26,7 @@ struct pg_report {
     uint64_t rows, rows_done;
     uint64_t tasks;      /* whose results stand */
     uint64_t executions; /* tasks sent, repeats included */
-    uint64_t failovers;  /* tasks taken back from a device that was lost or failed */
+    uint64_t failovers;  /* tasks moved off a device that was lost, failed or stuck */
     uint64_t bytes_sent; /* inputs and blobs, to other peers */
     PG_VEC(struct pg_share) shares;
 };

@@ -20,6 +20,8 @@ struct pg_assignment {
     pg_handle input;     /* while PG_TASK_SPLIT */
     uint64_t in_size, out_size;
     pg_time sent_at;
+    uint64_t twin; /* the number of a copy on another seat, or 0 */
+    bool moot;     /* its twin's result came first */
 };
 
 /* One device's place in the job. Its peer is online. */
@@ -44,6 +46,13 @@ struct pg_unmerged {
     pg_handle output;
 };
 
+/* A peer that has been offered seats since it came online. */
+struct pg_asked {
+    struct pg_id peer;
+    pg_time again_at; /* or PG_NEVER */
+    unsigned setbacks;
+};
+
 struct pg_run {
     struct pg_report report;
     struct pg_id program;
@@ -51,8 +60,8 @@ struct pg_run {
     bool use_peers, remote; /* at all; alone */
     pg_time timeout;
 
-    PG_VEC(struct pg_id) asked; /* the peers that have been offered seats since they came online */
-    uint64_t news;              /* the node's, when it last looked for more */
+    PG_VEC(struct pg_asked) asked;
+    uint64_t news; /* the node's, when it last looked for more */
     bool surveyed;
     pg_time surveyed_at;
 
@@ -100,7 +109,12 @@ void pg_recruit_advance(struct pg_node *node, struct pg_run *run);
 /* The peer has gone, and may be asked again when it is back. */
 void pg_recruit_forget(struct pg_run *run, const struct pg_peer *peer);
 
-/* Whether a donor that has not been asked is being reached. */
+/* The peer has given up a seat for a reason that may pass. Ask it again in a while: a few times,
+ * or as often as it takes if it is merely `busy`. */
+void pg_recruit_retry(struct pg_node *node, struct pg_run *run, const struct pg_peer *peer,
+                      bool busy);
+
+/* Whether a donor is being reached, or is to be asked again. */
 bool pg_recruit_is_hopeful(const struct pg_node *node, const struct pg_run *run);
 
 /* seats.c */
@@ -121,13 +135,21 @@ void pg_seat_close(struct pg_node *node, struct pg_seat *seat);
 void pg_seat_fail(struct pg_node *node, struct pg_seat *seat, enum pg_fault fault,
                   const char *text);
 
+static inline bool pg_fault_blames_kernel(enum pg_fault fault)
+{
+    return fault >= PG_FAULT_BUILD;
+}
+
 /* End the run with the failure that it has recorded. */
 void pg_run_fail_with_seats(struct pg_run *run);
 
-/* tasks.c */
+/* placing.c */
 
 /* Fill the backlog from the plan. */
-void pg_tasks_begin(struct pg_run *run);
+void pg_placing_begin(struct pg_run *run);
+void pg_placing_advance(struct pg_node *node, struct pg_run *run);
+
+/* tasks.c */
 
 void pg_tasks_on_split(struct pg_node *node, struct pg_run *run, const struct pg_event *event);
 void pg_tasks_take_back(struct pg_node *node, struct pg_seat *seat);

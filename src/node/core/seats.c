@@ -116,18 +116,13 @@ void pg_run_fail_with_seats(struct pg_run *run)
     pg_run_end(run, PG_JOB_FAILED, kernel_is_wrong ? PG_BAD_INPUT : PG_FAILED, run->failure.text);
 }
 
-static bool blames_kernel(enum pg_fault fault)
-{
-    return fault >= PG_FAULT_BUILD;
-}
-
 /* A kernel that fails here, or alike on two peers, is at fault itself. One report of a read
  * outside its rows is enough: a second device might make the same read and not notice. */
 static bool is_fault_of_job(const struct pg_node *node, const struct pg_seat *seat,
                             enum pg_fault fault)
 {
     const struct pg_run *run = seat->run;
-    if (!blames_kernel(fault) || (fault == PG_FAULT_BUILD && run->binding))
+    if (!pg_fault_blames_kernel(fault) || (fault == PG_FAULT_BUILD && run->binding))
         return false;
     return fault == PG_FAULT_SPLIT || seat->peer == &node->self ||
            (fault == run->failure.fault &&
@@ -138,7 +133,7 @@ void pg_seat_fail(struct pg_node *node, struct pg_seat *seat, enum pg_fault faul
 {
     struct pg_run *run = seat->run;
     const bool fatal = is_fault_of_job(node, seat, fault);
-    if (blames_kernel(fault) || fault > run->failure.fault) {
+    if (pg_fault_blames_kernel(fault) || fault >= run->failure.fault) {
         free(run->failure.text);
         run->failure.fault = fault;
         run->failure.peer = seat->peer->contact.id;
@@ -160,8 +155,12 @@ void pg_coordinator_on_failure(struct pg_node *node, struct pg_incoming *in)
     const PgMsgFailure *failure = in->message->failure;
     struct pg_seat *seat = pg_seats_find(node, in->from, failure->seat);
     const bool known = failure->fault > PG_FAULT_NONE && failure->fault <= PG_FAULT_STUCK;
-    if (seat)
-        pg_seat_fail(node, seat, known ? failure->fault : PG_FAULT_MACHINE, failure->text);
+    const enum pg_fault fault = known ? failure->fault : PG_FAULT_MACHINE;
+    if (!seat)
+        return;
+    if (fault <= PG_FAULT_MACHINE)
+        pg_recruit_retry(node, seat->run, seat->peer, fault == PG_FAULT_BUSY);
+    pg_seat_fail(node, seat, fault, failure->text);
 }
 
 /* 0 unless the blob is one of this run's. */

@@ -1,182 +1,14 @@
-#include "node/core/donor.h"
+/* A job's tasks once they have been placed: out to their seats, and back to the merger. */
 #include "node/core/run.h"
-#include "sched/mct.h"
 #include "sched/speed.h"
 
-enum {
-    /* With PG_TASKS_PER_SEAT, these two bound the memory that a job takes, whatever its rows. */
-    TASK_BYTES = 4 << 20,
-    UNMERGED_MAX = 3,
-
-    PRINTED_MAX = 64 << 10, /* of a whole job's printf output */
-};
-
-#define LEAST_GRACE (100 * PG_MS)
-#define MOST_GRACE (2 * PG_SECOND)
-
-static struct pg_layout layout_of(const struct pg_run *run, const struct pg_task *task)
-{
-    struct pg_layout layout;
-    pg_task_layout(task, &run->plan->launch, &layout);
-    return layout;
-}
-
-static uint64_t most_chunks_in_task(const struct pg_run *run)
-{
-    const struct pg_plan *plan = run->plan;
-    const struct pg_span sample = {0, PG_MIN(plan->grid.chunks, PG_PIECES_MAX)};
-    struct pg_task task = pg_grid_task(&plan->grid, &plan->launch, sample);
-    const struct pg_layout layout = layout_of(run, &task);
-    pg_task_free(&task);
-
-    const uint64_t chunk_bytes = (layout.in_size + layout.out_size) / sample.count + 1;
-    return plan->grid.fixed ? 1 : PG_MIN(PG_MAX(TASK_BYTES / chunk_bytes, 1), PG_PIECES_MAX);
-}
-
-void pg_tasks_begin(struct pg_run *run)
-{
-    run->checks_to_pass = run->plan->checks.count;
-    for (size_t i = 0; i < run->plan->checks.count; i++)
-        PG_PUSH(run->checks_to_place, i);
-    if (run->plan->grid.chunks) {
-        PG_PUSH(run->backlog, (struct pg_span){0, run->plan->grid.chunks});
-        run->task_chunks = most_chunks_in_task(run);
-    }
-}
-
-/* Placing */
-
-static bool has_room(const struct pg_seat *seat)
-{
-    return seat->supplied && seat->tasks.count < PG_TASKS_PER_SEAT;
-}
-
-static void assign(struct pg_node *node, struct pg_seat *seat, struct pg_assignment assignment)
-{
-    const struct pg_layout layout = layout_of(seat->run, &assignment.task);
-    assignment.number = ++node->numbered;
-    assignment.in_size = layout.in_size;
-    assignment.out_size = assignment.task.check ? 0 : layout.out_size;
-    assignment.stage = layout.in_size ? PG_TASK_SPLITTING : PG_TASK_SPLIT;
-    PG_PUSH(seat->tasks, assignment);
-    if (layout.in_size)
-        pg_act(node, (struct pg_action){.kind = PG_ACTION_SPLIT,
-                                        .id = seat->run->report.id,
-                                        .number = assignment.number,
-                                        .task = pg_task_copy(&assignment.task)});
-}
-
-static bool place_check(struct pg_node *node, struct pg_run *run)
-{
-    struct pg_seat *least_busy = NULL;
-    PG_EACH (seat, run->seats)
-        if (has_room(*seat) && (!least_busy || (*seat)->tasks.count < least_busy->tasks.count))
-            least_busy = *seat;
-    if (!least_busy)
-        return false;
-
-    const size_t check = run->checks_to_place.items[0];
-    PG_REMOVE(run->checks_to_place, 0);
-    assign(node, least_busy,
-           (struct pg_assignment){.task = pg_task_copy(&run->plan->checks.items[check]),
-                                  .check = check});
-    return true;
-}
-
-static struct pg_lane lane_of(const struct pg_seat *seat)
-{
-    struct pg_lane lane = {seat->rating, seat->speed, seat->proven, 0, has_room(seat)};
-    PG_EACH (assignment, seat->tasks)
-        lane.queued_rows += assignment->task.check ? 0 : pg_task_rows(&assignment->task);
-    return lane;
-}
-
-/* A short --remote job is how people try out their donors, so it should not be over before the
- * second one has built it. A chunk is kept for each latecomer, for as long again as the first took.
- */
-static uint64_t chunks_kept_back(struct pg_node *node, const struct pg_run *run)
-{
-    uint64_t late = 0;
-    PG_EACH (seat, run->seats)
-        late += run->remote && !(*seat)->supplied;
-    const pg_time grace = PG_MAX(run->bound_at - run->report.started_at, LEAST_GRACE);
-    return late && !pg_due(node, run->bound_at + PG_MIN(grace, MOST_GRACE)) ? late : 0;
-}
-
-static bool has_newcomer(const struct pg_run *run)
-{
-    PG_EACH (seat, run->seats)
-        if ((*seat)->supplied && (*seat)->speed == 0 && lane_of(*seat).queued_rows == 0)
-            return true;
-    return false;
-}
-
-static bool choose_placement(struct pg_node *node, const struct pg_run *run,
-                             struct pg_placement *placement)
-{
-    const struct pg_grid *grid = &run->plan->grid;
-    struct pg_backlog backlog = {.chunk_rows = (double)grid->rows / (double)grid->chunks,
-                                 .task_chunks =
-                                     PG_MIN(run->task_chunks, run->backlog.items[0].count)};
-    PG_EACH (span, run->backlog)
-        backlog.chunks += span->count;
-    const uint64_t kept = has_newcomer(run) ? 0 : chunks_kept_back(node, run);
-    if (backlog.chunks <= kept)
-        return false;
-    backlog.chunks -= kept;
-
-    struct pg_lane *lanes = pg_alloc(run->seats.count, sizeof *lanes);
-    for (size_t i = 0; i < run->seats.count; i++)
-        lanes[i] = lane_of(run->seats.items[i]);
-    const bool placed = pg_mct_place(lanes, run->seats.count, &backlog, placement);
-    free(lanes);
-    return placed;
-}
-
-/* Rows wait while the merger is behind, so a slow disk or reader slows the job and fills nothing.
- */
-static bool place_rows(struct pg_node *node, struct pg_run *run)
-{
-    struct pg_placement placement;
-    if (!run->backlog.count || run->unmerged.count >= UNMERGED_MAX ||
-        !choose_placement(node, run, &placement))
-        return false;
-
-    struct pg_span *next = &run->backlog.items[0];
-    const struct pg_span span = {next->first, placement.chunks};
-    *next = (struct pg_span){next->first + span.count, next->count - span.count};
-    if (next->count == 0)
-        PG_REMOVE(run->backlog, 0);
-    assign(node, run->seats.items[placement.lane],
-           (struct pg_assignment){.task = pg_grid_task(&run->plan->grid, &run->plan->launch, span),
-                                  .span = span});
-    return true;
-}
+enum { PRINTED_MAX = 64 << 10 }; /* of a whole job's printf output */
 
 static int by_first_chunk(const void *a, const void *b)
 {
     const struct pg_span *left = a, *right = b;
     return (left->first > right->first) - (left->first < right->first);
 }
-
-void pg_tasks_take_back(struct pg_node *node, struct pg_seat *seat)
-{
-    struct pg_run *run = seat->run;
-    PG_EACH (assignment, seat->tasks) {
-        if (assignment->task.check) {
-            PG_PUSH(run->checks_to_place, assignment->check);
-        } else {
-            PG_PUSH(run->backlog, assignment->span);
-            qsort(run->backlog.items, run->backlog.count, sizeof(struct pg_span), by_first_chunk);
-            run->report.failovers += assignment->stage == PG_TASK_SENT && !pg_run_has_ended(run);
-        }
-        pg_release(node, assignment->input);
-        pg_task_free(&assignment->task);
-    }
-    seat->tasks.count = 0;
-}
-
-/* Sending */
 
 static struct pg_assignment *find_assignment(const struct pg_seat *seat, uint64_t number)
 {
@@ -186,17 +18,48 @@ static struct pg_assignment *find_assignment(const struct pg_seat *seat, uint64_
     return NULL;
 }
 
+static struct pg_assignment *find_in_run(const struct pg_run *run, uint64_t number)
+{
+    struct pg_assignment *found = NULL;
+    for (size_t i = 0; i < run->seats.count && !found; i++)
+        found = find_assignment(run->seats.items[i], number);
+    return found;
+}
+
+static void queue_again(struct pg_run *run, const struct pg_assignment *assignment)
+{
+    if (assignment->task.check) {
+        PG_PUSH(run->checks_to_place, assignment->check);
+        return;
+    }
+    PG_PUSH(run->backlog, assignment->span);
+    qsort(run->backlog.items, run->backlog.count, sizeof(struct pg_span), by_first_chunk);
+    run->report.failovers += assignment->stage == PG_TASK_SENT && !pg_run_has_ended(run);
+}
+
+void pg_tasks_take_back(struct pg_node *node, struct pg_seat *seat)
+{
+    PG_EACH (assignment, seat->tasks) {
+        struct pg_assignment *twin = find_in_run(seat->run, assignment->twin);
+        if (twin)
+            twin->twin = 0;
+        else if (!assignment->moot)
+            queue_again(seat->run, assignment);
+        pg_release(node, assignment->input);
+        pg_task_free(&assignment->task);
+    }
+    seat->tasks.count = 0;
+}
+
 void pg_tasks_on_split(struct pg_node *node, struct pg_run *run, const struct pg_event *event)
 {
-    PG_EACH (seat, run->seats) {
-        struct pg_assignment *assignment = find_assignment(*seat, event->number);
-        if (assignment) {
-            assignment->stage = PG_TASK_SPLIT;
-            assignment->input = event->payload;
-            return;
-        }
+    struct pg_assignment *assignment = find_in_run(run, event->number);
+    if (!assignment) { /* its seat has gone */
+        pg_release(node, event->payload);
+        return;
     }
-    pg_release(node, event->payload); /* its seat has gone */
+    assignment->stage = PG_TASK_SPLIT;
+    assignment->input = event->payload;
 }
 
 static void send_task(struct pg_node *node, struct pg_seat *seat, struct pg_assignment *assignment)
@@ -214,6 +77,7 @@ static void send_task(struct pg_node *node, struct pg_seat *seat, struct pg_assi
     assignment->input = NULL;
     assignment->stage = PG_TASK_SENT;
     assignment->sent_at = node->now;
+    node->unsettled = true; /* it now has a time to be overdue at */
     seat->run->report.executions += !assignment->task.check;
     seat->run->report.bytes_sent += seat->peer == &node->self ? 0 : assignment->in_size;
 }
@@ -228,8 +92,6 @@ static void send_tasks(struct pg_node *node, struct pg_seat *seat)
             send_task(node, seat, assignment);
     }
 }
-
-/* Results */
 
 static struct pg_share *share_of(struct pg_seat *seat)
 {
@@ -258,7 +120,7 @@ static struct pg_assignment *answered(struct pg_node *node, const struct pg_inco
     if (in->size == assignment->out_size)
         return assignment;
     share_of(*seat)->rejected++;
-    pg_seat_fail(node, *seat, PG_FAULT_MACHINE, "its result is not of the task's size");
+    pg_seat_fail(node, *seat, PG_FAULT_UNFIT, "its result is not of the task's size");
     return NULL;
 }
 
@@ -314,20 +176,34 @@ static void pass_on_printed(struct pg_node *node, struct pg_run *run, const char
                                     .text = pg_format("%.*s%s", (int)length, text, cut)});
 }
 
+static void accept_result(struct pg_node *node, struct pg_seat *seat,
+                          const struct pg_assignment *assignment, struct pg_incoming *in)
+{
+    struct pg_assignment *twin = find_in_run(seat->run, assignment->twin);
+    if (twin) {
+        twin->twin = 0;
+        twin->moot = true;
+        seat->run->report.failovers += twin->number < assignment->number && !twin->task.check;
+    }
+    if (assignment->task.check) {
+        seat->run->checks_to_pass--;
+    } else {
+        accept_rows(seat, assignment, in->payload);
+        in->payload = NULL;
+    }
+    pass_on_printed(node, seat->run, in->message->result->printed);
+}
+
 void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in)
 {
     struct pg_seat *seat;
     struct pg_assignment *assignment = answered(node, in, &seat);
     if (!assignment)
         return;
-    if (assignment->task.check) {
-        seat->run->checks_to_pass--;
-    } else {
+    if (!assignment->task.check)
         measure(node, seat, assignment, in->message->result->microseconds);
-        accept_rows(seat, assignment, in->payload);
-        in->payload = NULL;
-    }
-    pass_on_printed(node, seat->run, in->message->result->printed);
+    if (!assignment->moot)
+        accept_result(node, seat, assignment, in);
     seat->last_result_at = node->now;
     pg_task_free(&assignment->task);
     PG_REMOVE(seat->tasks, (size_t)(assignment - seat->tasks.items));
@@ -352,8 +228,7 @@ static void merge_next(struct pg_node *node, struct pg_run *run)
 void pg_tasks_advance(struct pg_node *node, struct pg_run *run)
 {
     merge_next(node, run);
-    while (run->checks_to_place.count ? place_check(node, run) : place_rows(node, run))
-        continue;
+    pg_placing_advance(node, run);
     PG_EACH (seat, run->seats)
         send_tasks(node, *seat);
 }

@@ -112,6 +112,24 @@ TEST(two_submitters_share_a_donor)
     mock_swarm_free(swarm);
 }
 
+TEST(a_peers_long_task_gives_way_to_the_owner_and_is_run_afterwards)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    struct mock_host *guest = &swarm->hosts[0], *owner = &swarm->hosts[1];
+    owner->rows_per_second = 0.001;
+    mock_submit(guest, (struct mock_job_options){.chunks = 5, .remote = true});
+    mock_run_for(swarm, 60 * PG_SECOND);
+    assert_int_equal(owner->aborts, 0);
+
+    owner->rows_per_second = 10000;
+    guest->build_fault = PG_FAULT_UNFIT;
+    mock_submit(owner, (struct mock_job_options){.chunks = 5});
+    assert_int_equal(mock_rows_by(mock_finish(owner), owner), 500);
+    assert_int_equal(owner->aborts, 1);
+    assert_int_equal(mock_finish(guest)->state, PG_JOB_DONE);
+    mock_swarm_free(swarm);
+}
+
 static void forge_offer(struct mock_swarm *swarm, uint64_t seat, uint32_t device)
 {
     const struct pg_id any = {{1}};
@@ -178,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_donor_drops_the_work_of_a_submitter_that_has_gone),
         cmocka_unit_test(a_build_outlives_a_job_that_finished_without_it),
         cmocka_unit_test(two_submitters_share_a_donor),
+        cmocka_unit_test(a_peers_long_task_gives_way_to_the_owner_and_is_run_afterwards),
         cmocka_unit_test(a_member_gets_few_seats_and_only_on_donated_devices),
         cmocka_unit_test(a_payload_that_nobody_asked_for_is_not_taken_in),
     };

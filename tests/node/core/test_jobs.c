@@ -146,6 +146,55 @@ TEST(one_peer_that_fails_is_left_out)
     }
 }
 
+TEST(a_stuck_devices_tasks_are_copied_to_an_idle_one)
+{
+    for (pg_time stuck_at = 0; stuck_at <= 9 * PG_SECOND; stuck_at += PG_SECOND) {
+        struct mock_swarm *swarm = mock_swarm_of(2);
+        swarm->hosts[1].rows_per_second = 50000;
+        mock_submit(&swarm->hosts[0], (struct mock_job_options){.chunks = 6000});
+        mock_run_for(swarm, stuck_at);
+        swarm->hosts[1].rows_per_second = 0.001;
+        const struct pg_report *report = mock_finish(&swarm->hosts[0]);
+        assert_true(seconds_taken(&swarm->hosts[0]) < 65);
+        assert_in_range(report->failovers, 1, 3);
+        mock_swarm_free(swarm);
+    }
+}
+
+TEST(a_stuck_check_is_copied_too)
+{
+    struct mock_swarm *swarm = mock_swarm_of(3);
+    swarm->hosts[1].check_time = 3000 * PG_SECOND;
+    mock_submit(&swarm->hosts[0], REMOTE_JOB);
+    assert_int_equal(mock_rows_by(mock_finish(&swarm->hosts[0]), &swarm->hosts[2]), 200000);
+    assert_true(seconds_taken(&swarm->hosts[0]) < 25);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_donor_is_asked_again_after_a_passing_fault)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    mock_submit(&swarm->hosts[0], REMOTE_JOB);
+    swarm->hosts[1].task_fault = PG_FAULT_MACHINE;
+    mock_run_for(swarm, 500 * PG_MS);
+    assert_string_equal(pg_node_job(swarm->hosts[0].core, 0)->reason, "on n1: mock fault");
+    swarm->hosts[1].task_fault = PG_FAULT_NONE;
+    assert_int_equal(mock_finish(&swarm->hosts[0])->state, PG_JOB_DONE);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_lost_peer_does_not_hide_a_crash_on_the_last_one)
+{
+    struct mock_swarm *swarm = mock_swarm_of(3);
+    mock_submit(&swarm->hosts[0], REMOTE_JOB);
+    mock_run_for(swarm, PG_SECOND);
+    mock_kill(&swarm->hosts[2]);
+    mock_run_for(swarm, PG_SECOND);
+    swarm->hosts[1].task_fault = PG_FAULT_CRASH;
+    assert_string_equal(mock_finish(&swarm->hosts[0])->reason, "on n1: mock fault");
+    mock_swarm_free(swarm);
+}
+
 TEST(a_kernel_that_crashes_on_two_peers_is_at_fault)
 {
     struct mock_swarm *swarm = mock_swarm_of(4);
@@ -210,7 +259,7 @@ static void cause_trouble(struct mock_host *host, struct pg_rng *rng)
     else if (kind == 1)
         host->silent = !host->silent;
     else
-        host->rows_per_second = (double)(500 + pg_rng_below(rng, 20000));
+        host->rows_per_second = (double)(500 + pg_rng_below(rng, 20000)) / (kind == 2 ? 1 : 100);
 }
 
 TEST(every_chunk_is_merged_once_whatever_befalls_the_donors)
@@ -246,6 +295,10 @@ int main(void)
         cmocka_unit_test(a_timeout_ends_the_job_on_time),
         cmocka_unit_test(cancelling_stops_every_device),
         cmocka_unit_test(one_peer_that_fails_is_left_out),
+        cmocka_unit_test(a_stuck_devices_tasks_are_copied_to_an_idle_one),
+        cmocka_unit_test(a_stuck_check_is_copied_too),
+        cmocka_unit_test(a_donor_is_asked_again_after_a_passing_fault),
+        cmocka_unit_test(a_lost_peer_does_not_hide_a_crash_on_the_last_one),
         cmocka_unit_test(a_kernel_that_crashes_on_two_peers_is_at_fault),
         cmocka_unit_test(a_kernel_that_crashes_here_is_at_fault),
         cmocka_unit_test(one_read_outside_the_rows_ends_the_job),
