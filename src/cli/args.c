@@ -53,7 +53,8 @@ static bool parse_flag(const struct pg_command *command, char ***word, struct pg
         is_long ? (name[length] ? name + length + 1 : NULL) : (text[2] ? text + 2 : NULL);
 
     const struct pg_spec_flag *flag = find_flag(command, name, length);
-    if (!flag || (!is_long && value && (!flag->value || isalpha((unsigned char)*value))))
+    if (!flag || (!is_long && value &&
+                  (!flag->value || find_flag(command, text + 1, strcspn(text + 1, "=")))))
         return pg_fail(error, PG_BAD_INPUT, "`%s` has no flag %.*s; see `peergrid %s --help`",
                        command->name, (int)strcspn(text, "="), text, command->name);
     if (value && !flag->value)

@@ -1,4 +1,6 @@
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -96,10 +98,17 @@ static bool run_without_command(const char *flag, struct pg_error *error)
 static bool run(char **words, struct pg_error *error)
 {
     const char *name = take_command_name(words);
-    if (!name || strcmp(name, "help") == 0)
-        return run_without_command(name ? "--help" : words[0], error);
+    const bool help = name && strcmp(name, "help") == 0;
+    if (help)
+        name = take_command_name(words);
+    if (!name)
+        return run_without_command(help ? "--help" : words[0], error);
 
     const struct pg_command *command = find_command(name, words, error);
+    if (command && help) {
+        pg_args_print_help(command);
+        return true;
+    }
     struct pg_args args = {0};
     const bool done =
         command && pg_args_parse(command, words, &args, error) && run_parsed(command, &args, error);
@@ -118,6 +127,14 @@ static bool prepare_process(struct pg_error *error)
     return sodium_init() >= 0 || pg_fail(error, PG_FAILED, "cannot start libsodium");
 }
 
+/* As in `peergrid run ... | head`, which needs no comment. */
+static bool reader_has_gone(const struct pg_error *error)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    return poll(&output, 1, 0) == 1 && (output.revents & POLLERR) &&
+           strstr(error->text, strerror(EPIPE));
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], PG_WORKER_COMMAND) == 0)
@@ -127,6 +144,7 @@ int main(int argc, char **argv)
     if (prepare_process(&error) && run(argv + (argc > 0), &error) &&
         (fflush(stdout) == 0 || pg_fail_errno(&error, PG_FAILED, "cannot write standard output")))
         return PG_OK;
-    pg_log("error: %s", error.text);
+    if (!reader_has_gone(&error))
+        pg_log("error: %s", error.text);
     return (int)error.status;
 }

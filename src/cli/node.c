@@ -102,7 +102,7 @@ static bool run(const struct pg_args *args, struct pg_error *error)
            (!advertise || read_advertise(advertise, &advertised, error)) &&
            (!join || pg_invitation_parse(join, &invitation, error)) &&
            read_devices(args, &options, error) &&
-           pg_args_size(args, "max-memory", 1 << 20, &options.max_memory, error) &&
+           pg_args_size(args, "max-memory", 16 << 20, &options.max_memory, error) &&
            pg_args_size(args, "max-disk", 1 << 20, &options.max_disk, error) &&
            pg_args_size(args, "max-relay", 64 << 10, &options.max_relay, error) &&
            read_connections(args, &options, error) &&

@@ -39,16 +39,19 @@ static void set_named(struct pg_output *output, bool named)
 /* Workers die with this process, and a node cancels the job when its socket closes. */
 static void on_signal(int number)
 {
-    static const char message[] = "\npeergrid: interrupted\n";
+    const char *message = number == SIGALRM
+                              ? "\npeergrid: error: the job was not done after its --timeout\n"
+                              : "\npeergrid: interrupted\n";
     for (size_t i = 0; i < PG_COUNT(unfinished); i++)
         if (unfinished[i])
             unlink(unfinished[i]);
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(128 + number);
+    (void)!write(STDERR_FILENO, message, strlen(message));
+    _exit(number == SIGALRM ? PG_FAILED : 128 + number);
 }
 
 void pg_output_exit_on_signals(void)
 {
+    signal(SIGALRM, on_signal);
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
     if (signal(SIGHUP, on_signal) == SIG_IGN)
@@ -65,11 +68,18 @@ static bool names_a_descriptor(const char *path)
     return false;
 }
 
+/* Such as /dev/null. */
+static bool never_waits(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) && !isatty(fd);
+}
+
 static bool open_stream(struct pg_output *output, const char *path, const char *staging_dir)
 {
     output->fd = strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                                         : open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
-    if (output->fd >= 0 && staging_dir) {
+    if (output->fd >= 0 && staging_dir && !never_waits(output->fd)) {
         output->stream = output->fd;
         output->fd = pg_file_temporary(staging_dir);
     }

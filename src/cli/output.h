@@ -1,7 +1,8 @@
 /* cli/output.h: files that appear whole or not at all.
  *
- * A regular file is written beside its target and renamed. A device, a pipe or standard output is
- * written directly, or if `staged`, filled from a scratch file once all is well. */
+ * A regular file is written beside its target and renamed. Anything else is written directly,
+ * except that a pipe, a terminal or standard output may be staged: filled from a scratch file once
+ * all is well. */
 #ifndef PG_CLI_OUTPUT_H
 #define PG_CLI_OUTPUT_H
 
@@ -23,7 +24,8 @@ bool pg_output_publish(struct pg_output *output, struct pg_error *error);
 /* Without a publish, the target is as it was. Accepts NULL. */
 void pg_output_close(struct pg_output *output);
 
-/* From now on Ctrl-C, SIGTERM and SIGHUP end the process at once, and leave no partial file. */
+/* From now on Ctrl-C, SIGTERM, SIGHUP and SIGALRM, which stands for --timeout, end the process at
+ * once, and leave no partial file. */
 void pg_output_exit_on_signals(void);
 
 #endif

@@ -53,6 +53,9 @@ static bool read_spec(struct run *run, struct pg_error *error)
     const char *first = args->operands.items[0], *extension = strrchr(first, '.');
     const char *data = args->operands.count > 1 ? args->operands.items[1] : NULL;
     const bool xml = extension && strcasecmp(extension, ".xml") == 0;
+    if (extension && strcasecmp(extension, ".csv") == 0)
+        return pg_fail(error, PG_BAD_INPUT, "the kernel comes first: peergrid run KERNEL.cl %s",
+                       first);
     if (xml && data)
         return pg_fail(error, PG_BAD_INPUT, "unexpected '%s': %s names its own tables", data,
                        first);
@@ -151,7 +154,7 @@ static bool is_distinct(const struct run *run, const struct pg_output *output, c
     return true;
 }
 
-/* A node is given only regular files, so that no reader of a pipe can hold up its threads. */
+/* A node is given no pipe, so that no slow reader can hold up its threads. */
 static bool open_output(struct run *run, const char *path, struct pg_error *error)
 {
     struct pg_output *output = pg_output_open(path, run->node < 0 ? NULL : run->scratch_dir, error);
@@ -192,7 +195,7 @@ static bool find_node(struct run *run, struct pg_error *error)
     return true;
 }
 
-static bool execute(struct run *run, struct pg_error *error)
+static bool call_host(struct run *run, struct pg_error *error)
 {
     const bool streams = run->node < 0 && strcmp(pg_spec_output(run->request.spec, 0), "-") == 0;
     const struct pg_watcher watcher =
@@ -207,6 +210,17 @@ static bool execute(struct run *run, struct pg_error *error)
            (run->progress.report ||
             pg_fail(error, PG_FAILED, "the node in %s stopped before the job was done; see its log",
                     run->args->home));
+}
+
+/* The host keeps the time limit, and says more when it passes. The alarm is for a host that
+ * cannot: a node that is stopped, or a merger that waits on a pipe that nobody reads. */
+static bool execute(struct run *run, struct pg_error *error)
+{
+    if (run->request.timeout)
+        alarm((unsigned)PG_MIN(run->request.timeout / PG_SECOND + 3, INT32_MAX));
+    const bool ended = call_host(run, error);
+    alarm(0);
+    return ended;
 }
 
 static bool write_report(const struct run *run, struct pg_error *error)

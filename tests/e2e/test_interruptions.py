@@ -5,6 +5,7 @@ import json
 import os
 import select
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -113,3 +114,30 @@ def test_donors_drop_the_job_of_a_submitter_that_died(lab):
     submitter.kill()
     finish(command, 1).says("node")
     donor.wait_until_idle()
+
+
+def test_a_timeout_ends_a_run_whose_reader_has_stalled(lab):
+    command = lab.home().spawn("run", *JOB, "--timeout", 1)
+    assert command.wait(PATIENCE) == 1
+    assert b"--timeout" in command.stderr.read()
+
+
+def test_a_reader_that_goes_away_gets_no_complaint(lab):
+    command = lab.home().spawn("run", *JOB, "--quiet")
+    assert command.stdout.readline() == b"y\n"
+    command.stdout.close()
+    assert command.wait(PATIENCE) == 1
+    assert command.stderr.read() == b""
+
+
+def test_a_killed_worker_costs_the_only_donor_nothing_but_time(lab):
+    submitter = lab.node("submitter", env=lab.no_device)
+    donor = lab.node("donor", join=submitter, env=SLOW)
+    submitter.spawn("run", *JOB, "-o", os.devnull)
+    wait_until_working(submitter, donor)
+
+    pid = donor.node.pid
+    (worker,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    os.kill(int(worker), signal.SIGKILL)
+    rows = wait_for(lambda: (job := submitter.ask("jobs")[0])["failovers"] and job, "a failover")
+    wait_for(lambda: submitter.ask("jobs")[0]["rows_done"] > rows["rows_done"], "it works again")

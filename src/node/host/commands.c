@@ -178,13 +178,11 @@ static void run(struct pg_commands *commands, struct pg_caller *caller, const js
     pg_request_free(&request);
 }
 
-/* The caller is not dismissed, so that it waits until the node has gone. */
 static void leave(struct pg_host *host, struct pg_caller *caller, const json_t *request)
 {
     (void)request;
-    json_t *line = json_pack("{s{sb}}", "result", "running", false);
-    pg_caller_send(caller, line);
-    json_decref(line);
+    pg_caller_hold_until_exit(caller);
+    pg_caller_answer(caller, json_pack("{sb}", "running", false));
     uv_stop(&host->loop);
 }
 

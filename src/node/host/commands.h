@@ -6,7 +6,7 @@
 
 struct pg_commands;
 
-/* `leave` stops the loop with uv_stop(), and its caller is kept waiting until these are closed. */
+/* `leave` stops the loop with uv_stop(). */
 struct pg_commands *pg_commands_open(struct pg_host *host, struct pg_error *error);
 
 /* Stop the host first, so that those who watch a job hear its end. Accepts NULL. */

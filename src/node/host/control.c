@@ -97,6 +97,11 @@ void pg_caller_dismiss(struct pg_caller *caller)
     flush(caller);
 }
 
+void pg_caller_hold_until_exit(const struct pg_caller *caller)
+{
+    fcntl(caller->fd, F_DUPFD_CLOEXEC, 0);
+}
+
 static void send_last(struct pg_caller *caller, json_t *line)
 {
     pg_caller_send(caller, line);

@@ -47,6 +47,9 @@ bool pg_caller_is_behind(const struct pg_caller *caller);
 /* Hang up once all is sent. The caller must not be used again. */
 void pg_caller_dismiss(struct pg_caller *caller);
 
+/* Keep the connection open until this process ends, so that the command can wait for that. */
+void pg_caller_hold_until_exit(const struct pg_caller *caller);
+
 /* Send a result, which is released, or an error; and dismiss. */
 void pg_caller_answer(struct pg_caller *caller, json_t *result);
 void pg_caller_refuse(struct pg_caller *caller, const struct pg_error *error);

@@ -103,11 +103,10 @@ static bool choose_devices(struct daemon *daemon, struct pg_error *error)
     }
     config->own_devices = options->device_count ? 0 : default_devices(node);
     for (size_t i = 0; i < options->device_count; i++) {
-        const int index = pg_device_select(node->devices, node->device_count, options->devices[i]);
+        const int index =
+            pg_workers_select(node->devices, node->device_count, options->devices[i], error);
         if (index < 0)
-            return pg_fail(error, PG_BAD_INPUT,
-                           "--device %s: there is no such device; `peergrid devices` lists them",
-                           options->devices[i]);
+            return false;
         config->own_devices |= 1U << index;
     }
     return true;
@@ -251,6 +250,7 @@ static void serve(struct daemon *daemon)
         uv_signal_init(&host->loop, &daemon->signals[i]);
         uv_signal_start(&daemon->signals[i], on_signal, STOP_SIGNALS[i]);
     }
+    signal(SIGHUP, SIG_IGN); /* a closed terminal is no reason to vanish without a goodbye */
     start(daemon);
     if (!daemon->error->status)
         uv_run(&host->loop, UV_RUN_DEFAULT);

@@ -1,5 +1,6 @@
 #include "node/host/home.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
@@ -91,6 +92,18 @@ static bool make_folder(const char *path, struct pg_error *error)
     return pg_fail(error, PG_FAILED, "%s; choose another home with --home", error->text);
 }
 
+static bool is_empty(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    int entries = 0;
+    while (entries <= 2 && readdir(folder))
+        entries++;
+    closedir(folder);
+    return entries <= 2; /* . and .. */
+}
+
 bool pg_home_create(const char *home, struct pg_error *error)
 {
     char *path = pg_format("%s/", home);
@@ -101,6 +114,8 @@ bool pg_home_create(const char *home, struct pg_error *error)
         *slash = '/';
     }
     free(path);
+    if (made && is_empty(home))
+        chmod(home, 0700); /* somebody made it for the purpose; it may not be ours to change */
     return made;
 }
 

@@ -10,7 +10,8 @@
  * else $PEERGRID_HOME, $XDG_STATE_HOME/peergrid or ~/.local/state/peergrid. Creates nothing. */
 char *pg_home_resolve(const char *flag, struct pg_error *error);
 
-/* Create the home and its parents where they are missing, with mode 0700. */
+/* Create the home and its parents where they are missing, with mode 0700. An empty home gets that
+ * mode too. */
 bool pg_home_create(const char *home, struct pg_error *error);
 
 /* The path of a folder such as "tmp" or "cache/ID", for the caller to free. It is created if it is

@@ -6,6 +6,7 @@
 #include "node/host/history.h"
 #include "node/host/home.h"
 #include "node/host/json.h"
+#include "node/host/workers.h"
 
 enum { PROGRESS_MS = 100 };
 
@@ -296,11 +297,9 @@ static bool choose_own_devices(const struct pg_host *host, const struct pg_reque
     if (!request->device)
         return true;
     const int index =
-        pg_device_select(config->node.devices, config->node.device_count, request->device);
+        pg_workers_select(config->node.devices, config->node.device_count, request->device, error);
     if (index < 0)
-        return pg_fail(error, PG_BAD_INPUT,
-                       "--device %s: the node has no such device; `peergrid devices` lists them",
-                       request->device);
+        return false;
     *devices = 1U << index;
     return true;
 }

@@ -17,7 +17,7 @@
 #define IDLE_LIMIT (300 * PG_SECOND)
 enum { IDLE_WORKERS_MAX = 4 };
 
-enum { CACHE_MAX = 1 << 30 };
+enum { CACHE_MAX = 1 << 30, LAST_WORDS = 1000 };
 
 struct warm {
     struct pg_host *host;
@@ -77,6 +77,17 @@ bool pg_workers_list_devices(const char *home, struct pg_device devices[PG_DEVIC
     const bool listed = cache_dir && pg_worker_list_devices(&config, devices, count, error);
     free(cache_dir);
     return listed;
+}
+
+int pg_workers_select(const struct pg_device *devices, size_t count, const char *selector,
+                      struct pg_error *error)
+{
+    const int index = pg_device_select(devices, count, selector);
+    if (index < 0)
+        pg_error_set(error, PG_BAD_INPUT,
+                     "--device %s: there is no such device; `peergrid devices` lists them",
+                     selector);
+    return index;
 }
 
 static void clear_work(struct work *work)
@@ -173,9 +184,15 @@ static void on_done(struct warm *warm, const struct pg_worker_news *news)
                              .text = news->printed});
 }
 
-static void on_failed(struct warm *warm, enum pg_fault fault, const char *error)
+static void on_failed(struct warm *warm, enum pg_fault fault, const char *error,
+                      const char *printed)
 {
-    char *text = pg_strdup(error); /* which may be the worker's */
+    const size_t length = strlen(printed),
+                 shown = fault == PG_FAULT_CRASH || fault == PG_FAULT_STUCK
+                             ? PG_MIN(length, LAST_WORDS)
+                             : 0;
+    char *text =
+        pg_format("%s%s%s", error, shown ? "\nits last output:\n" : "", printed + length - shown);
     const bool awaited = is_at_work(warm);
     retire(warm);
     if (awaited)
@@ -187,7 +204,7 @@ static void hear(struct warm *warm, const struct pg_worker_news *news)
 {
     warm->used_at = pg_host_now();
     if (news->kind == PG_WORKER_FAILED) {
-        on_failed(warm, news->fault, news->error);
+        on_failed(warm, news->fault, news->error, news->printed);
     } else if (news->kind == PG_WORKER_DONE) {
         on_done(warm, news);
     } else {
@@ -267,7 +284,8 @@ static struct pg_worker *start_worker(const struct pg_host *host, const struct p
         .cache_dir = cache_dir,
         .device = host->config.lone ? host->config.lone_device : index,
         .need_sandbox = !is_owner(host, &action->peer) && !host->config.no_sandbox,
-        .max_memory = host->config.node.max_memory,
+        .max_memory =
+            is_owner(host, &action->peer) ? pg_host_default_memory() : host->config.node.max_memory,
         .build_limit = BUILD_LIMIT,
         .launch_limit = host->config.launch_limit};
 
@@ -415,7 +433,7 @@ void pg_workers_abort(struct pg_host *host, struct pg_action *action)
         pg_worker_abort(warm->worker, pg_host_now());
         watch_deadline(warm);
     } else if (warm) {
-        on_failed(warm, PG_FAULT_MACHINE, "the build was stopped");
+        on_failed(warm, PG_FAULT_MACHINE, "the build was stopped", "");
     }
 }
 

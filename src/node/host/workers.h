@@ -23,4 +23,8 @@ void pg_workers_free(struct pg_workers *workers);
 bool pg_workers_list_devices(const char *home, struct pg_device devices[PG_DEVICES_MAX],
                              size_t *count, struct pg_error *error);
 
+/* As pg_device_select(), for the value of --device. */
+int pg_workers_select(const struct pg_device *devices, size_t count, const char *selector,
+                      struct pg_error *error);
+
 #endif
