@@ -25,6 +25,20 @@ static void release(const struct pg_outgoing *payload)
         payload->release(payload->handle);
 }
 
+static uint64_t memory_of(const struct pg_outgoing *payload)
+{
+    return payload->bytes ? payload->size : 0;
+}
+
+static bool has_room_for_payload(const struct pg_frame_writer *writer, struct pg_error *error)
+{
+    if (writer->payloads < PG_PAYLOADS_FREE ||
+        (writer->payloads < PG_PAYLOADS_MAX && writer->payload_memory < PG_PAYLOAD_MEMORY_MAX))
+        return true;
+    return pg_fail(error, PG_FAILED, "the other end is not keeping up: %zu payloads are waiting",
+                   writer->payloads);
+}
+
 static bool has_room(const struct pg_frame_writer *writer, size_t size, struct pg_error *error)
 {
     if (size > PG_MESSAGE_SIZE_MAX)
@@ -38,7 +52,8 @@ static bool has_room(const struct pg_frame_writer *writer, size_t size, struct p
 bool pg_frame_writer_add(struct pg_frame_writer *writer, struct pg_bytes message,
                          const struct pg_outgoing *payload, struct pg_error *error)
 {
-    if (!has_room(writer, message.size, error)) {
+    if (!has_room(writer, message.size, error) ||
+        (payload && !has_room_for_payload(writer, error))) {
         release(payload);
         return false;
     }
@@ -53,6 +68,8 @@ bool pg_frame_writer_add(struct pg_frame_writer *writer, struct pg_bytes message
     *(queue->first ? &queue->last->next : &queue->first) = item;
     queue->last = item;
     writer->backlog += sizeof *item + item->size;
+    writer->payloads += payload != NULL;
+    writer->payload_memory += memory_of(&item->payload);
     return true;
 }
 
@@ -61,6 +78,8 @@ static void pop(struct pg_frame_writer *writer, struct pg_frame_queue *queue)
     struct pg_queued *item = queue->first;
     queue->first = item->next;
     writer->backlog -= sizeof *item + item->size;
+    writer->payloads -= queue == &writer->bulk;
+    writer->payload_memory -= memory_of(&item->payload);
     release(&item->payload);
     free(item);
 }

@@ -6,7 +6,13 @@
 #include "base/error.h"
 #include "net/frame.h"
 
-enum { PG_BACKLOG_MAX = 64 << 20 }; /* bytes of queued messages, not counting payloads */
+/* What may wait for a reader that is slow, or has stopped. */
+enum {
+    PG_BACKLOG_MAX = 64 << 20,       /* bytes of messages, not counting payloads */
+    PG_PAYLOADS_MAX = 512,           /* each holds a descriptor */
+    PG_PAYLOADS_FREE = 3,            /* this many may be of any size */
+    PG_PAYLOAD_MEMORY_MAX = 1 << 30, /* with more, the bytes that they hold in memory */
+};
 
 /* A payload to send. If it is empty the message arrives alone, in a payload's turn. */
 struct pg_outgoing {
@@ -25,7 +31,8 @@ struct pg_frame_queue {
 struct pg_frame_writer {
     struct pg_cipher cipher;
     struct pg_frame_queue control, bulk;
-    size_t backlog;
+    size_t backlog, payloads;
+    uint64_t payload_memory;
 };
 
 /* Copies both; `payload` may be NULL. Fails if the message or the backlog is too large. */

@@ -73,6 +73,13 @@ def rows_by_peer(report):
     return {peer["name"]: peer["rows"] for peer in report["peers"] if peer["rows"]}
 
 
+def assert_works_for(submitter, donor):
+    job = (SAXPY, "-", "--set", "a=2", "--remote")
+    result, report = submitter.run_reported(*job, feed=b"x,y\n1,2\n3,4\n")
+    assert result.out == "y\n4\n10\n"
+    assert rows_by_peer(report) == {donor.name: 2}
+
+
 class Result:
     """A command that has ended."""
 

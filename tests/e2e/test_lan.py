@@ -2,9 +2,8 @@
 
 import pytest
 
-from harness import wait_for
+from harness import assert_works_for, wait_for
 from networks import PORT, Lan, ping, readdressed
-from test_membership import assert_works_for
 
 
 @pytest.fixture

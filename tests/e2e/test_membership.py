@@ -5,16 +5,9 @@ import re
 import socket
 from contextlib import ExitStack, suppress
 
-from harness import PATIENCE, SAXPY, rows_by_peer
+from harness import PATIENCE, assert_works_for
 
 JOIN = ("node", "--listen", "127.0.0.1:0", "--join")
-
-
-def assert_works_for(submitter, donor):
-    job = (SAXPY, "-", "--set", "a=2", "--remote")
-    result, report = submitter.run_reported(*job, feed=b"x,y\n1,2\n3,4\n")
-    assert result.out == "y\n4\n10\n"
-    assert rows_by_peer(report) == {donor.name: 2}
 
 
 def connect(node):

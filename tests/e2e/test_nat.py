@@ -1,8 +1,7 @@
 """Two homes behind routers that let nothing in, and one public member with no device."""
 
-from harness import wait_for
+from harness import assert_works_for, wait_for
 from networks import PORT, NatBed, ping
-from test_membership import assert_works_for
 
 
 def two_homes(lab, nat, *public_flags):

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import PEERGRID, finish, rows_by_peer, wait_for, write
+from harness import PEERGRID, assert_works_for, finish, rows_by_peer, wait_for, write
 from networks import children, ping
-from test_membership import assert_works_for
 
 GB = 10**9
 DAY = 86400

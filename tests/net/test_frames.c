@@ -190,6 +190,22 @@ TEST(the_writer_refuses_what_is_over_its_limits)
     assert_true(add_control(line, PG_MESSAGE_SIZE_MAX));
 }
 
+TEST(payloads_cannot_pile_up_for_a_reader_that_has_stopped)
+{
+    struct line *line = *state;
+    for (int i = 0; i < PG_PAYLOADS_MAX; i++)
+        assert_true(add_bulk(line, 1, 1, false));
+    assert_false(add_bulk(line, 1, 1, false));
+    assert_contains(line->error.text, "512 payloads");
+
+    pg_frame_writer_drop_bulk(&line->writer);
+    const struct pg_outgoing huge = {.size = PG_PAYLOAD_MEMORY_MAX, .bytes = (const uint8_t *)""};
+    for (int i = 0; i <= PG_PAYLOADS_FREE; i++)
+        assert_int_equal(
+            pg_frame_writer_add(&line->writer, (struct pg_bytes){0}, &huge, &line->error),
+            i < PG_PAYLOADS_FREE);
+}
+
 static void forge(struct line *line, uint8_t kind, uint8_t stream, const void *body, size_t size)
 {
     const uint8_t header[] = {kind, stream, (uint8_t)(size >> 8), (uint8_t)size};
@@ -278,6 +294,7 @@ int main(void)
         WITH_FIXTURE(control_messages_overtake_and_each_kind_keeps_its_order),
         WITH_FIXTURE(control_messages_still_leave_after_the_bulk_is_dropped),
         WITH_FIXTURE(the_writer_refuses_what_is_over_its_limits),
+        WITH_FIXTURE(payloads_cannot_pile_up_for_a_reader_that_has_stopped),
         WITH_FIXTURE(streams_may_interleave),
         WITH_FIXTURE(a_member_that_breaks_the_protocol_is_refused),
         WITH_FIXTURE(a_replayed_frame_is_refused),
