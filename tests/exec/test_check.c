@@ -222,6 +222,7 @@ TEST(groups_pass_as_pieces_and_fail_as_rows)
 /* Each row's work-items race to add floats. The clock stands in for a race that always shows. */
 TEST(a_kernel_that_differs_from_itself_is_no_alarm)
 {
+    struct pg_signature signature;
     struct pg_worker *worker =
         rig_build("kernel void k(global const float *x, global float *sum, global uint *noise) {\n"
                   "    size_t row = get_global_id(0);\n"
@@ -232,7 +233,8 @@ TEST(a_kernel_that_differs_from_itself_is_no_alarm)
                   "term)) != old);\n"
                   "    atomic_xchg(&noise[row], __builtin_readcyclecounter());\n"
                   "}",
-                  "", NULL);
+                  "", &signature);
+    assert_true(signature.sees_second_dimension && !signature.lacks_atomics);
     struct rig_job job = {.launch = {.rows = 16, .columns = 4096}};
     float *x = rig_add(&job, PG_ROLE_IN, PG_FLOAT, 1, 1);
     rig_add(&job, PG_ROLE_OUT, PG_FLOAT, 1, 1);
