@@ -33,7 +33,7 @@ static const char FOR_BUILDING[] =
     "execve vfork wait4 waitid pipe pipe2 mkdir mkdirat rmdir unlink unlinkat rename renameat "
     "renameat2 ftruncate fallocate fsync fdatasync seccomp";
 
-static const char FOR_GPUS[] = "ioctl memfd_create mbind set_mempolicy mlock munlock bind listen "
+static const char FOR_GPUS[] = "memfd_create mbind set_mempolicy mlock munlock bind listen "
                                "setsockopt getsockopt getsockname";
 
 static const unsigned NEW_CONTEXT = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC |
@@ -123,17 +123,30 @@ static void allow_lone_sockets(struct filter *filter)
     }
 }
 
+/* Only the drivers' own families. Those of sockets, terminals and files include FIOSETOWN and
+ * FIOASYNC, which together send a signal to any process. */
+static void allow_gpu_ioctls(struct filter *filter)
+{
+    static const char families[] =
+        "F" /* NVIDIA */ "K" /* ROCm */ "G" /* WSL */ "db>" /* DRM, dma-buf, fences */;
+    for (const char *family = families; *family; family++)
+        add_if(filter, "ioctl", 1, 0xff00, (uint32_t)*family << 8);
+    add_if(filter, "ioctl", 1, 0xf800, 0); /* NVIDIA's unified memory counts from 1 */
+}
+
 bool pg_filter_for_building(bool has_gpu)
 {
-    /* Not F_SETOWN or F_SETLEASE, which reach other processes. */
-    static const uint32_t commands[] = {F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD,
-                                        F_SETFD, F_GETFL,         F_SETFL};
+    /* Not F_SETOWN, F_SETLEASE or O_ASYNC, which reach other processes. */
+    static const uint32_t commands[] = {F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL};
+    const struct scmp_arg_cmp set_flags[] = {{1, SCMP_CMP_MASKED_EQ, UINT32_MAX, F_SETFL},
+                                             {2, SCMP_CMP_MASKED_EQ, O_ASYNC, 0}};
     struct filter filter = begin(SCMP_ACT_ERRNO(EPERM), SCMP_ACT_ALLOW);
     add_calls(&filter, HARMLESS);
     add_calls(&filter, FOR_BUILDING);
     allow_on_itself(&filter);
     for (size_t i = 0; i < PG_COUNT(commands); i++)
         add_if(&filter, "fcntl", 1, UINT32_MAX, commands[i]);
+    add_rule(&filter, "fcntl", 2, set_flags);
     add_if(&filter, "clone", 0, NEW_CONTEXT, 0);
 
     /* Early Landlock takes O_RDONLY | O_TRUNC for a read, and never sees the fourth mode. */
@@ -142,6 +155,7 @@ bool pg_filter_for_building(bool has_gpu)
     add_open_if(&filter, O_ACCMODE, O_RDWR);
     if (has_gpu) {
         add_calls(&filter, FOR_GPUS);
+        allow_gpu_ioctls(&filter);
         allow_lone_sockets(&filter);
     }
 
@@ -162,7 +176,7 @@ bool pg_filter_for_running(bool uses_gpu)
     add_open_if(&filter, O_WRONLY, O_WRONLY);
     if (!uses_gpu) { /* whose driver opens its device, and shares memory with it, at any time */
         add_calls(&filter, FOR_GPUS);
-        add_calls(&filter, "ftruncate socket socketpair");
+        add_calls(&filter, "ftruncate ioctl socket socketpair");
         add_open_if(&filter, O_RDWR, O_RDWR);
         /* RLIMIT_DATA counts neither of these. */
         add_if(&filter, "mmap", 3, MAP_SHARED | MAP_ANONYMOUS, MAP_SHARED | MAP_ANONYMOUS);

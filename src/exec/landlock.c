@@ -38,12 +38,23 @@ struct rule {
 };
 
 static const struct rule COMMON_RULES[] = {
-    {"/usr/bin", RUN},       {"/usr/lib", RUN},         {"/usr/lib64", RUN},
-    {"/lib", RUN},           {"/lib64", RUN},           {"/usr/local/lib", READ},
-    {"/usr/include", READ},  {"/usr/share/pocl", READ}, {"/usr/local/share/pocl", READ},
-    {"/opt/intel", READ},    {"/etc/OpenCL", READ},     {"/etc/ld.so.cache", READ},
-    {"/proc/cpuinfo", READ}, {"/proc/meminfo", READ},   {"/sys/devices/system", READ},
-    {"/dev/urandom", READ},  {"/dev/null", USE},
+    {"/usr/bin", RUN},
+    {"/usr/lib", RUN},
+    {"/usr/lib64", RUN},
+    {"/lib", RUN},
+    {"/lib64", RUN},
+    {"/usr/local/lib/{*.so*,pocl,intel-opencl}", READ},
+    {"/usr/include", READ},
+    {"/usr/share/pocl", READ},
+    {"/usr/local/share/pocl", READ},
+    {"/opt/intel", READ},
+    {"/etc/OpenCL", READ},
+    {"/etc/ld.so.cache", READ},
+    {"/proc/cpuinfo", READ},
+    {"/proc/meminfo", READ},
+    {"/sys/devices/system", READ},
+    {"/dev/urandom", READ},
+    {"/dev/null", USE},
 };
 
 #define GPU_DEVICES "/dev/{nvidia*,kfd,dri/renderD*,dxg}"
