@@ -57,23 +57,25 @@ struct pg_run {
     struct pg_report report;
     struct pg_id program;
     uint64_t program_size;
-    bool use_peers, remote; /* at all; alone */
     pg_time timeout;
 
-    PG_VEC(struct pg_asked) asked;
-    uint64_t news; /* the node's, when it last looked for more */
+    bool use_peers, remote; /* at all; alone */
     bool surveyed;
+    bool lost_a_seat; /* its peer may come back */
+    bool binding;     /* a signature has come */
+    bool merging, finishing;
+
+    PG_VEC(struct pg_asked) asked;
+    uint64_t news; /* the node's, when it last looked for more donors */
     pg_time surveyed_at;
 
     PG_VEC(struct pg_seat *) seats;
-    bool lost_a_seat; /* its peer may come back */
     struct {
         enum pg_fault fault; /* the one most worth telling the user */
         struct pg_id peer;
         char *text;
     } failure;
 
-    bool binding;               /* a signature has come */
     const struct pg_plan *plan; /* NULL until it is bound */
     pg_time bound_at;
     uint64_t task_chunks; /* the most in one task */
@@ -82,8 +84,7 @@ struct pg_run {
     PG_VEC(size_t) checks_to_place;
     size_t checks_to_pass;
     PG_VEC(struct pg_unmerged) unmerged; /* in order */
-    bool merging, finishing;
-    size_t printed; /* bytes of printf output passed on */
+    size_t printed;                      /* bytes of printf output passed on */
 };
 
 struct pg_coordinator {
