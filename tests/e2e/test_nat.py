@@ -1,6 +1,6 @@
 """Two homes behind routers that let nothing in, and one public member with no device."""
 
-from harness import assert_works_for, wait_for
+from harness import assert_works_for
 from networks import PORT, NatBed, ping
 
 
@@ -9,13 +9,8 @@ def two_homes(lab, nat, *public_flags):
     public = bed.public.node("public", *public_flags)
     ada = bed.a.node("ada", join=public)
     bob = bed.b.node("bob", join=public, donor=True)
-    for home in (ada, bob):
-        wait_until_relayed(home)
+    assert bob.ask("status")["relays"] == 1  # as soon as it is ready
     return bed, public, ada, bob
-
-
-def wait_until_relayed(home):
-    wait_for(lambda: home.ask("status")["relays"], f"{home.name} has a relay")
 
 
 def test_cone_routers_are_punched_and_the_link_outlives_its_broker(lab):

@@ -82,6 +82,23 @@ TEST(a_relay_keeps_to_its_cap)
     swarm_free(swarm);
 }
 
+TEST(a_home_dials_back_a_stranger_that_can_be_dialled)
+{
+    struct swarm *swarm = swarm_new(80, 0);
+    const struct pg_sim_host *home =
+        swarm_add(swarm, (struct pg_sim_host_config){.router = PG_ROUTER_SYMMETRIC});
+    swarm_run(swarm, 5 * MINUTE);
+    unsigned strangers = 0;
+    for (size_t i = 0; i < 20; i++) {
+        strangers += !is_linked(swarm->hosts[i], home, NULL);
+        const struct pg_sim_answer *ping = swarm_ping(swarm, swarm->hosts[i], home, 0);
+        assert_true(ping->good);
+        assert_int_equal(ping->route, PG_ROUTE_DIRECT);
+    }
+    assert_true(strangers >= 5);
+    swarm_free(swarm);
+}
+
 TEST(a_host_that_cannot_be_dialled_is_in_no_routing_table)
 {
     enum { HOSTS = 90 };
@@ -112,6 +129,7 @@ int main(void)
             a_job_between_symmetric_homes_is_relayed_and_again_after_the_relay_restarts),
         cmocka_unit_test(a_job_outlasts_a_power_cut_at_its_relay),
         cmocka_unit_test(a_relay_keeps_to_its_cap),
+        cmocka_unit_test(a_home_dials_back_a_stranger_that_can_be_dialled),
         cmocka_unit_test(a_host_that_cannot_be_dialled_is_in_no_routing_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -86,6 +86,11 @@ void pg_dialback_seen_as(struct pg_node *node, const struct pg_peer *by,
         pg_address_equal(&outside, &own->outside))
         return;
     own->outside = outside;
+    if (own->distance == UNTESTED && by->initiator) {
+        /* Behind a router, most likely. It should not be out of reach until the test has failed. */
+        own->needs_relays = true;
+        own->scope = pg_peer_scope(by);
+    }
     if (!own->awaited)
         own->test_at = PG_MIN(own->test_at, own->tested_at + LEAST_BETWEEN_TESTS);
 }
@@ -163,7 +168,7 @@ void pg_dialback_on_result(struct pg_node *node, struct pg_incoming *in)
         return;
     const struct pg_contact all = candidates(own);
     const struct pg_contact verified = verified_among(&all, in->message->dialled_back);
-    if (!verified.address_count && !own->needs_relays)
+    if (!verified.address_count && (!own->needs_relays || own->distance == UNTESTED))
         pg_act_log(node, "%s cannot dial this node; others will reach it through relays",
                    in->from->contact.name);
     own->awaited = false;

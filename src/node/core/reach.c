@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "node/core/card.h"
 #include "node/core/peers.h"
 #include "node/core/searches.h"
 
@@ -249,6 +250,7 @@ void pg_reach_on_rendezvous(struct pg_node *node, struct pg_incoming *in)
     /* It would not ask if it still had the link that this node thinks it has. */
     if (peer->online && node->now > peer->linked_at + RELAY_LIMIT && !peer->uses)
         pg_links_hang_up(node, peer->link, NULL);
+    pg_card_learn(node, pg_field_bytes(offer->record), in->from);
     pg_reach(node, peer, false);
     if (peer->reach && !has_better_rendezvous(node, peer->reach, in->from)) {
         peer->reach->ticket = ticket;

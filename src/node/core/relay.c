@@ -24,7 +24,8 @@ static void offer(struct pg_node *node, struct pg_peer *to, const struct pg_peer
     pg_address_pack(&other->remote, address);
     PgMsgRendezvous rendezvous = PG_MSG_RENDEZVOUS__INIT;
     rendezvous.peer = pg_field_of_id(&other->contact.id);
-    rendezvous.has_address = rendezvous.has_ticket = true;
+    rendezvous.has_address = rendezvous.has_ticket = rendezvous.has_record = true;
+    rendezvous.record = pg_field_of(other->record.data, other->record.size);
     rendezvous.address = pg_field_of(address, sizeof address);
     rendezvous.ticket = pg_field_of_id(ticket);
     pg_send(node, to, PG_MESSAGE(RENDEZVOUS, rendezvous, &rendezvous));
