@@ -91,7 +91,14 @@ def test_a_float_sum_is_the_same_whoever_runs_its_chunks(swarm, tmp_path):
     kernel = write(
         tmp_path / "harmonic.cl",
         """kernel void harmonic(global float *total)
-           { size_t i = get_global_id(0); if (i % 10 == 0) total[0] += 1.0f / (i + 1); }""",
+           {
+               size_t i = get_global_id(0);
+               for (int seen = 0, old = -1; i % 10 == 0 && seen != old;) {
+                   old = seen;
+                   seen = atomic_cmpxchg((global int *)total, old,
+                                         as_int(as_float(old) + 1.0f / (i + 1)));
+               }
+           }""",
     )
     job = (kernel, "--rows", 2000, "--reduce", "total=sum:1", "--task-rows", 10)
     here = swarm["ada"].run(*job, "--local")
