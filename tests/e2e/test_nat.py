@@ -40,3 +40,13 @@ def test_symmetric_routers_are_relayed_and_again_after_the_relay_restarts(lab):
     public.start()
     assert_works_for(ada, bob)
     assert ping(bob, ada)["route"] == "relayed"
+
+
+def test_a_home_finds_the_only_public_member_again_after_a_clean_restart(lab):
+    bed = NatBed(lab, "cone")
+    public = bed.public.node("public")
+    bob = bed.b.node("bob", join=public, donor=True)
+    public.stop()
+    bob.wait_until_sees(public, "left")
+    public.start()
+    assert_works_for(public, bob)

@@ -37,6 +37,11 @@ def test_nine_nodes_in_a_chain_all_answer_each_other(lab):
     assert answer["bytes"] == 1_000_000
     assert answer["bytes_per_second"] > 0
 
+    invitation = nodes[0].invite()
+    nodes[0].kill()
+    donor = lab.node("donor", join=nodes[-1])
+    assert_works_for(lab.home("newcomer", lab.no_device).start("--join", invitation), donor)
+
 
 def test_an_invitation_outlives_the_founder_who_gave_it(lab):
     founder = lab.node("founder", env=lab.no_device)

@@ -34,6 +34,12 @@ def test_a_seed_gives_its_own_digest_in_every_process(lone):
     assert digests[0] == digests[1] != digests[2]
 
 
+def test_a_slow_uplink_still_carries_a_whole_table_about_once(lone):
+    result = emulate(lone, "homes.xml", "--set", "hosts=20", "--set", "network.upload=512K")
+    assert result["job_state"] == "done"
+    assert 50 << 20 < result["submitter_bytes"] < 75 << 20
+
+
 def test_without_json_it_is_a_table(lone, tmp_path):
     scenario = write(tmp_path / "one.xml", '<scenario hosts="1"><job rows="100"/></scenario>')
     table = dict(line.split() for line in lone.call("sim", "run", scenario).out.splitlines())

@@ -148,17 +148,41 @@ static void ask_for_test(struct pg_node *node, bool due)
     pg_due(node, own->test_at);
 }
 
-static struct pg_contact verified_among(const struct pg_contact *all, const PgMsgAddresses *result)
+/* A tester may have only the family that its own link uses. So its silence counts against addresses
+ * of that family alone. */
+static struct pg_contact verified_among(const struct pg_node *node, const struct pg_contact *all,
+                                        const struct pg_incoming *in)
 {
+    const PgMsgAddresses *result = in->message->dialled_back;
     struct pg_contact answered = {0}, verified = {0};
-    struct pg_address address;
+    struct pg_address heard;
     for (size_t i = 0; i < result->n_addresses; i++)
-        if (pg_field_address(result->addresses[i], &address))
-            pg_contact_add_address(&answered, &address);
-    for (size_t i = 0; i < all->address_count; i++)
-        if (pg_contact_has_address(&answered, &all->addresses[i]))
-            pg_contact_add_address(&verified, &all->addresses[i]);
+        if (pg_field_address(result->addresses[i], &heard))
+            pg_contact_add_address(&answered, &heard);
+    for (size_t i = 0; i < all->address_count; i++) {
+        const struct pg_address *address = &all->addresses[i];
+        const bool judged = pg_address_is_ipv4(address) == pg_address_is_ipv4(&in->from->remote);
+        if (pg_contact_has_address(&answered, address) ||
+            (!judged && pg_contact_has_address(&node->self.contact, address)))
+            pg_contact_add_address(&verified, address);
+    }
     return verified;
+}
+
+static bool has_ipv4(const struct pg_contact *contact, enum pg_scope scope)
+{
+    for (size_t i = 0; i < contact->address_count; i++)
+        if (pg_address_is_ipv4(&contact->addresses[i]) &&
+            pg_address_scope(&contact->addresses[i]) >= scope)
+            return true;
+    return false;
+}
+
+/* Many members have no IPv6, so a node that is open only there still needs relays for them. */
+static bool is_hidden(const struct pg_contact *all, const struct pg_contact *verified)
+{
+    return verified->address_count == 0 ||
+           (has_ipv4(all, PG_SCOPE_PRIVATE) && !has_ipv4(verified, PG_SCOPE_MACHINE));
 }
 
 void pg_dialback_on_result(struct pg_node *node, struct pg_incoming *in)
@@ -167,12 +191,12 @@ void pg_dialback_on_result(struct pg_node *node, struct pg_incoming *in)
     if (!own->awaited || !pg_id_equal(&own->tester, &in->from->contact.id))
         return;
     const struct pg_contact all = candidates(own);
-    const struct pg_contact verified = verified_among(&all, in->message->dialled_back);
+    const struct pg_contact verified = verified_among(node, &all, in);
     if (!verified.address_count && (!own->needs_relays || own->distance == UNTESTED))
         pg_act_log(node, "%s cannot dial this node; others will reach it through relays",
                    in->from->contact.name);
     own->awaited = false;
-    own->needs_relays = verified.address_count == 0;
+    own->needs_relays = is_hidden(&all, &verified);
     own->distance = distance_of(own, in->from);
     own->scope = pg_peer_scope(in->from);
     own->tested_at = node->now;
@@ -200,7 +224,8 @@ void pg_dialback_on_request(struct pg_node *node, struct pg_incoming *in)
 {
     const PgMsgAddresses *request = in->message->dial_back;
     const struct pg_id *id = &in->from->contact.id;
-    if (node->dialback->tests.count == TESTS_MAX || find_test(node, id))
+    if (node->dialback->tests.count == TESTS_MAX || find_test(node, id) ||
+        !pg_peer_may_ask(node, in->from, PG_ADDRESSES_MAX))
         return;
     PG_PUSH(node->dialback->tests,
             (struct test){.answered.id = *id, .ends_at = node->now + TEST_LIMIT});

@@ -99,6 +99,7 @@ static void let_source_go(struct pg_node *node, struct fetch *fetch)
 static void end(struct pg_node *node, struct fetch *fetch, const char *failure)
 {
     let_source_go(node, fetch);
+    pg_search_cancel(node, PG_RECORD_HOLDER, fetch->number);
     pg_blobs_unreserve(node, fetch->size);
     PG_REMOVE_VALUE(node->fetches->all, fetch);
     if (failure)
@@ -294,7 +295,7 @@ static void advance(struct pg_node *node, struct fetch *fetch)
         pg_links_hang_up(node, fetch->source->link, "a blob from it has stalled");
     } else if (fetch->stage == ASKED && pg_due(node, fetch->due_at)) {
         source_failed(node, fetch, "it did not answer");
-    } else if (fetch->stage < ASKED) {
+    } else if (fetch->stage <= ASKED) {
         struct pg_peer *submitter = pg_peers_find(node, &fetch->submitter);
         if (!submitter || !submitter->online || !pg_donor_needs_blob(node, &fetch->id) ||
             pg_blobs_stored_size(node, &fetch->id)) {

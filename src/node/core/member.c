@@ -91,8 +91,10 @@ void pg_member_say_goodbye(struct pg_node *node)
 static int worth(const struct pg_peer *peer)
 {
     if (peer->is_relay)
-        return 4;
+        return 5;
     if (peer->is_neighbour)
+        return 4;
+    if (peer->told.watch)
         return 3;
     return peer->is_client ? 2 : peer->told.keep;
 }
@@ -105,7 +107,7 @@ static void keep_within_limit(struct pg_node *node, struct pg_peer *newcomer)
     struct pg_peer *least = NULL;
     PG_EACH (each, node->peers) {
         struct pg_peer *peer = *each;
-        if (!peer->online || peer == newcomer || peer->uses || peer->told.watch)
+        if (!peer->online || peer == newcomer || peer->uses)
             continue;
         if (!least || worth(peer) < worth(least) ||
             (worth(peer) == worth(least) && peer->used_at < least->used_at))
@@ -125,16 +127,16 @@ void pg_member_heard(struct pg_node *node, struct pg_peer *peer)
 
 static void come_online(struct pg_node *node, struct pg_peer *peer)
 {
-    if (peer->acquainted && (peer->lost || peer->linked_at == 0))
+    if (peer->acquainted && (peer->lost || !peer->met))
         pg_act_log(node, "%s (%s) is online", peer->contact.name,
                    pg_id_short(&peer->contact.id).text);
     /* The first link, or one across a healed partition, may lead to members that are unknown. */
     if (node->online == 0 || (peer->lost && peer->acquainted))
         pg_publisher_hurry(node);
-    peer->online = true;
+    peer->online = peer->met = true;
     peer->lost = false;
     peer->seen_at = peer->heard_at = peer->used_at = node->now;
-    peer->linked_at = PG_MAX(node->now, 1);
+    peer->linked_at = node->now;
     node->online++;
     node->news++;
 }

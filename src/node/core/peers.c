@@ -2,6 +2,9 @@
 
 #include "node/core/reach.h"
 
+#define CONNECT_WINDOW (15 * PG_SECOND)
+enum { CONNECTS_PER_WINDOW = 64 };
+
 bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view *view)
 {
     if (index >= node->peers.count)
@@ -76,7 +79,7 @@ void pg_peers_recall(struct pg_node *node, const struct pg_event *event)
     if (!peer || peer->link)
         return;
     peer->contact = *event->contact;
-    peer->acquainted = peer->lost = true;
+    peer->acquainted = peer->met = peer->lost = true;
 }
 
 void pg_peer_remember(struct pg_node *node, const struct pg_peer *peer)
@@ -113,6 +116,18 @@ void pg_peer_done_with(struct pg_node *node, struct pg_peer *peer)
     node->news += peer->uses == 0; /* a job may have been waiting for a free connection */
 }
 
+bool pg_peer_may_ask(const struct pg_node *node, struct pg_peer *peer, unsigned connections)
+{
+    if (node->now >= peer->connects_since + CONNECT_WINDOW) {
+        peer->connects_since = node->now;
+        peer->connects = 0;
+    }
+    if (peer->connects + connections > CONNECTS_PER_WINDOW)
+        return false;
+    peer->connects += connections;
+    return true;
+}
+
 void pg_peer_clear(struct pg_peer *peer)
 {
     pg_reach_free(peer->reach);
@@ -137,8 +152,7 @@ static bool is_at_rest(const struct pg_peer *peer)
 /* Those only heard of go first, so that a flood of records pushes out nobody who was met. */
 static bool is_dearer(const struct pg_peer *a, const struct pg_peer *b)
 {
-    const bool met_a = a->linked_at != 0, met_b = b->linked_at != 0;
-    return met_a != met_b ? met_a : a->seen_at > b->seen_at;
+    return a->met != b->met ? a->met : a->seen_at > b->seen_at;
 }
 
 void pg_peers_tidy(struct pg_node *node)

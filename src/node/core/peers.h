@@ -28,6 +28,9 @@ void pg_peer_remember(struct pg_node *node, const struct pg_peer *peer);
 void pg_peer_use(struct pg_node *node, struct pg_peer *peer);
 void pg_peer_done_with(struct pg_node *node, struct pg_peer *peer);
 
+/* Whether the peer may cause this many more connections now, on its own or another's behalf. */
+bool pg_peer_may_ask(const struct pg_node *node, struct pg_peer *peer, unsigned connections);
+
 /* Forget whoever is no longer needed. */
 void pg_peers_tidy(struct pg_node *node);
 void pg_peer_clear(struct pg_peer *peer);

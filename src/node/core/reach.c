@@ -77,7 +77,7 @@ void pg_reach_back_off(struct pg_node *node, struct pg_peer *peer)
     const pg_time most = node->online < PG_DHT_K ? LAST_REDIAL_SMALL : LAST_REDIAL_LARGE;
     const pg_time wait = PG_MIN(FIRST_REDIAL << PG_MIN(peer->failed_dials, 12), most);
     peer->failed_dials++;
-    peer->dial_at = peer->contact.left ? PG_NEVER : pg_jittered(node, wait);
+    peer->dial_at = pg_jittered(node, wait);
 }
 
 void pg_reach_dial_failed(struct pg_node *node, const struct pg_link *link, const char *reason)
@@ -237,7 +237,8 @@ void pg_reach_on_rendezvous(struct pg_node *node, struct pg_incoming *in)
     struct pg_peer *peer = pg_field_id(offer->peer, &id) ? pg_peers_add(node, &id) : NULL;
     const bool asked = peer && peer->reach && peer->reach->stage == ASKING &&
                        pg_id_equal(&peer->reach->relay, &in->from->contact.id);
-    if (!peer || peer == in->from || !(asked || in->from->is_relay))
+    if (!peer || peer == in->from ||
+        !(asked || (in->from->is_relay && pg_peer_may_ask(node, in->from, 1))))
         return;
 
     struct pg_address address;

@@ -19,7 +19,8 @@ void pg_reach_and_send(struct pg_node *node, struct pg_peer *peer, const PgMsg *
 /* There is a new address or relay to try. */
 void pg_reach_has_news(struct pg_peer *peer);
 
-/* Set peer->dial_at, later after each failure. Those who dial of their own accord wait for it. */
+/* Set peer->dial_at, later after each failure. Those who dial of their own accord wait for it.
+ * Even a peer that has left is dialled: when it returns, it may be unable to dial this node. */
 void pg_reach_back_off(struct pg_node *node, struct pg_peer *peer);
 
 void pg_reach_dial_failed(struct pg_node *node, const struct pg_link *link, const char *reason);

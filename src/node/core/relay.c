@@ -2,10 +2,6 @@
 
 #include "node/core/peers.h"
 
-/* How often one member may be put through. */
-#define CONNECT_WINDOW (15 * PG_SECOND)
-enum { CONNECTS_PER_WINDOW = 64 };
-
 /* The generator could be worked out from what it has drawn, but the secret key cannot. */
 static struct pg_id new_ticket(struct pg_node *node)
 {
@@ -31,22 +27,13 @@ static void offer(struct pg_node *node, struct pg_peer *to, const struct pg_peer
     pg_send(node, to, PG_MESSAGE(RENDEZVOUS, rendezvous, &rendezvous));
 }
 
-static bool may_ask(const struct pg_node *node, struct pg_peer *peer)
-{
-    if (node->now >= peer->connects_since + CONNECT_WINDOW) {
-        peer->connects_since = node->now;
-        peer->connects = 0;
-    }
-    return peer->connects++ < CONNECTS_PER_WINDOW;
-}
-
 void pg_relay_on_connect(struct pg_node *node, struct pg_incoming *in)
 {
     struct pg_id id;
     struct pg_peer *client =
         pg_field_id(in->message->connect->peer, &id) ? pg_peers_find(node, &id) : NULL;
     if (!client || !client->online || !client->is_client || client == in->from ||
-        !may_ask(node, in->from)) {
+        !pg_peer_may_ask(node, in->from, 1)) {
         PgMsgRendezvous refusal = PG_MSG_RENDEZVOUS__INIT;
         refusal.peer = in->message->connect->peer;
         pg_send(node, in->from, PG_MESSAGE(RENDEZVOUS, rendezvous, &refusal));

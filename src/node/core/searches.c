@@ -50,6 +50,17 @@ void pg_search_begin(struct pg_node *node, const struct pg_id *target, struct pg
     node->unsettled = true;
 }
 
+void pg_search_cancel(struct pg_node *node, uint8_t kind, uint64_t tag)
+{
+    for (size_t i = node->searches->all.count; i-- > 0;) {
+        struct pg_search *search = node->searches->all.items[i];
+        if (search->aim.kind == kind && search->aim.tag == tag) {
+            PG_REMOVE(node->searches->all, i);
+            free_search(search);
+        }
+    }
+}
+
 /* Answering */
 
 static void add_records(struct pg_node *node, const PgMsgFind *find, const struct pg_id *target,

@@ -24,6 +24,7 @@ struct pg_peer {
     /* Steps read these for every peer, so they are together. */
     bool online; /* it has said hello on `link` */
     bool lost;
+    bool met;                    /* it has been online, in this start or an earlier one */
     bool acquainted;             /* worth remembering: not merely asked the way */
     unsigned uses;               /* seats, transfers and pings that depend on it */
     bool is_neighbour, is_relay; /* why this node keeps a link to it */
@@ -55,7 +56,7 @@ struct pg_peer {
     pg_time dial_at;
     unsigned failed_dials;
 
-    pg_time connects_since; /* its requests to be put through */
+    pg_time connects_since; /* for pg_peer_may_ask() */
     unsigned connects;
 };
 

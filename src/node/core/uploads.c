@@ -7,7 +7,7 @@
 
 enum { UPLOADS_PER_BLOB = 2, UPLOADS_PER_PEER = PG_ARGS_MAX };
 
-#define TIME_TO_PUBLISH (5 * PG_SECOND) /* for a new holder's record to be findable */
+#define TIME_TO_PUBLISH (15 * PG_SECOND) /* for a new holder's record to be findable */
 
 struct upload {
     struct pg_id blob;
@@ -21,12 +21,12 @@ struct pg_uploads {
 
 pg_time pg_blob_turn_time(uint64_t size)
 {
-    return (30 + (pg_time)(size >> 21)) * PG_SECOND; /* at 2 MiB a second */
+    return (30 + (pg_time)(size >> 17)) * PG_SECOND; /* at 128 KiB a second: a poor home uplink */
 }
 
 pg_time pg_blob_time_limit(uint64_t size)
 {
-    return (60 + (pg_time)(size >> 17)) * PG_SECOND; /* at 128 KiB a second */
+    return 2 * pg_blob_turn_time(size);
 }
 
 struct pg_uploads *pg_uploads_new(void)

@@ -1,4 +1,4 @@
-foreach(name donor jobs members)
+foreach(name donor floods jobs members)
   pg_test(${name} SOURCES mock_host.c mock_swarm.c USES pg_core)
 endforeach()
 

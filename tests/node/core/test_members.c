@@ -115,20 +115,17 @@ TEST(a_silent_peer_goes_offline_and_is_found_again)
     mock_swarm_free(swarm);
 }
 
-TEST(a_peer_that_left_is_not_dialled_and_may_come_back)
+TEST(a_peer_that_left_is_found_again_even_if_it_cannot_dial_back)
 {
     struct mock_swarm *swarm = mock_swarm_of(2);
     struct mock_host *ada = &swarm->hosts[0], *bob = &swarm->hosts[1];
-    const unsigned dials = ada->dials;
     mock_step(bob, (struct pg_event){.kind = PG_EVENT_LEAVE});
     mock_kill(bob);
     mock_run_for(swarm, 600 * PG_SECOND);
     assert_true(mock_peer(ada, bob).contact->left);
-    assert_int_equal(ada->dials, dials);
 
     mock_start(bob);
-    recall(bob, 0);
-    mock_run_for(swarm, 10 * PG_MS);
+    mock_run_for(swarm, 31 * PG_SECOND);
     assert_everyone_sees_everyone(swarm, 2);
     assert_false(mock_peer(ada, bob).contact->left);
     mock_swarm_free(swarm);
@@ -183,6 +180,22 @@ TEST(a_node_that_nobody_can_dial_takes_a_relay_and_is_in_no_routing_table)
     assert_true(mock_sees(ada, bob));
     assert_false(pg_node_has_contact(ada->core, &bob->config.identity.id));
     assert_int_equal(pg_node_member_status(bob->core).relays, 1);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_node_that_is_open_only_over_ipv6_keeps_a_relay)
+{
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    struct mock_host *bob = &swarm->hosts[1];
+    const struct pg_address both[] = {mock_address(7), {{0xfd, [15] = 1}, PG_DEFAULT_PORT}};
+    mock_join(bob, 0);
+    mock_step(bob, (struct pg_event){
+                       .kind = PG_EVENT_LISTENING, .addresses = both, .count = 2, .flag = true});
+    mock_run_for(swarm, 10 * PG_SECOND);
+    const struct pg_member_status status = pg_node_member_status(bob->core);
+    assert_int_equal(status.self->address_count, 1);
+    assert_true(pg_address_equal(status.self->addresses, &both[1]));
+    assert_int_equal(status.relays, 1);
     mock_swarm_free(swarm);
 }
 
@@ -255,10 +268,11 @@ int main(void)
         cmocka_unit_test(a_failed_join_gives_each_address_its_reason),
         cmocka_unit_test(an_invitation_with_no_address_fails_at_once),
         cmocka_unit_test(a_silent_peer_goes_offline_and_is_found_again),
-        cmocka_unit_test(a_peer_that_left_is_not_dialled_and_may_come_back),
+        cmocka_unit_test(a_peer_that_left_is_found_again_even_if_it_cannot_dial_back),
         cmocka_unit_test(a_restarted_peer_replaces_a_link_that_was_never_closed),
         cmocka_unit_test(an_address_is_advertised_only_once_a_peer_has_dialled_it),
         cmocka_unit_test(a_node_that_nobody_can_dial_takes_a_relay_and_is_in_no_routing_table),
+        cmocka_unit_test(a_node_that_is_open_only_over_ipv6_keeps_a_relay),
         cmocka_unit_test(with_few_connections_any_member_is_still_reached_by_its_id),
         cmocka_unit_test(a_message_from_a_later_version_is_ignored_and_garbage_ends_the_link),
         cmocka_unit_test(a_peers_name_becomes_one_clean_line),
