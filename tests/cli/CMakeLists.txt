@@ -1,0 +1,1 @@
+# The commands are tested through the real program, in ../e2e.
