@@ -63,6 +63,7 @@ def test_max_connections_closes_idle_ones_and_loses_nobody(lab):
     others = chain(lab, 8)
     frugal = lab.home("frugal", lab.no_device)
     frugal.start("--join", others[0].invite(), "--max-connections", 4)
+    wait_for(lambda: frugal.ask("status")["addresses"], "it has been dialled back")
     for other in others:
         ping(frugal, other)
         ping(other, frugal)

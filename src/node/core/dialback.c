@@ -211,6 +211,13 @@ void pg_dialback_on_result(struct pg_node *node, struct pg_incoming *in)
     node->news++;
 }
 
+void pg_dialback_peer_gone(struct pg_node *node, const struct pg_peer *peer)
+{
+    struct pg_dialback *own = node->dialback;
+    if (own->awaited && pg_id_equal(&own->tester, &peer->contact.id))
+        own->test_at = node->now;
+}
+
 static struct test *find_test(const struct pg_node *node, const struct pg_id *peer)
 {
     PG_EACH (test, node->dialback->tests)

@@ -13,6 +13,7 @@ void pg_dialback_listening(struct pg_node *node, const struct pg_event *event);
 void pg_dialback_seen_as(struct pg_node *node, const struct pg_peer *by,
                          const struct pg_address *address);
 void pg_dialback_on_result(struct pg_node *node, struct pg_incoming *in);
+void pg_dialback_peer_gone(struct pg_node *node, const struct pg_peer *peer);
 
 /* Testing another. */
 void pg_dialback_on_request(struct pg_node *node, struct pg_incoming *in);

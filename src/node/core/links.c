@@ -94,6 +94,8 @@ static void forget(struct pg_node *node, uint64_t number, const char *reason)
         link.peer->link = 0;
     if (greeted)
         pg_member_lose(node, link.peer, reason);
+    else if (link.peer && !reason)
+        pg_reach_has_news(link.peer); /* two dials crossed, and the one that won may not last */
     else if (link.purpose == PG_LINK_TO_REACH && reason)
         pg_reach_dial_failed(node, &link, reason);
     else if (link.purpose == PG_LINK_TO_JOIN && reason)

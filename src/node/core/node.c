@@ -126,6 +126,7 @@ void pg_node_peer_gone(struct pg_node *node, struct pg_peer *peer, const char *r
     pg_fetches_peer_gone(node, peer, reason);
     pg_uploads_peer_gone(node, peer);
     pg_pings_peer_gone(node, peer, reason);
+    pg_dialback_peer_gone(node, peer);
     pg_searches_peer_gone(node, peer);
     node->unsettled = true;
 }

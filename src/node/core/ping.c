@@ -3,7 +3,7 @@
 #include "node/core/peers.h"
 #include "node/core/reach.h"
 
-enum { ROUND_TRIPS = 3, SLOWEST_BYTES_PER_SECOND = 16 << 10 };
+enum { ROUND_TRIPS = 3, RETRIES_MAX = 3, SLOWEST_BYTES_PER_SECOND = 16 << 10 };
 
 #define ANSWER_LIMIT (30 * PG_SECOND)
 
@@ -14,6 +14,7 @@ struct ping {
     unsigned sent;    /* the round trips, and then the bytes */
     uint64_t awaited; /* or 0 */
     pg_time sent_at;
+    unsigned retries;
 };
 
 struct pg_pings {
@@ -83,11 +84,21 @@ void pg_ping_on_pong(struct pg_node *node, struct pg_incoming *in)
     }
 }
 
-void pg_pings_peer_gone(struct pg_node *node, const struct pg_peer *peer, const char *reason)
+/* A peer that is short of connections may close a link just as the ping sets out on it. */
+void pg_pings_peer_gone(struct pg_node *node, struct pg_peer *peer, const char *reason)
 {
-    for (size_t i = node->pings->all.count; i-- > 0;)
-        if (node->pings->all.items[i].peer == peer)
+    for (size_t i = node->pings->all.count; i-- > 0;) {
+        struct ping *ping = &node->pings->all.items[i];
+        if (ping->peer != peer)
+            continue;
+        if (peer->lost || node->left || ping->retries++ == RETRIES_MAX) {
             end(node, i, reason);
+            continue;
+        }
+        ping->sent = 0;
+        ping->awaited = 0;
+        pg_reach(node, peer, true);
+    }
 }
 
 static void send_next(struct pg_node *node, struct ping *ping)

@@ -13,7 +13,7 @@ void pg_ping_begin(struct pg_node *node, const struct pg_event *event);
 enum pg_admission pg_ping_admit(struct pg_node *node, const struct pg_incoming *in);
 void pg_ping_on_ping(struct pg_node *node, struct pg_incoming *in);
 void pg_ping_on_pong(struct pg_node *node, struct pg_incoming *in);
-void pg_pings_peer_gone(struct pg_node *node, const struct pg_peer *peer, const char *reason);
+void pg_pings_peer_gone(struct pg_node *node, struct pg_peer *peer, const char *reason);
 void pg_pings_advance(struct pg_node *node);
 
 #endif

@@ -120,8 +120,9 @@ static void dial(struct mock_host *host, const struct pg_action *action)
             .numbers = {action->link, PG_NODE_LINK_ACCEPTED | swarm->links.count},
             .open = {true, true}};
         PG_PUSH(swarm->links, link);
-        post_up(&link, 0, 2 * swarm->latency);
-        post_up(&link, 1, 3 * swarm->latency);
+        const pg_time more = swarm->dial_time * (pg_time)(swarm->links.count * 7 % 11) / 10;
+        post_up(&link, 0, more + 2 * swarm->latency);
+        post_up(&link, 1, more + 3 * swarm->latency);
     }
 }
 

@@ -67,6 +67,7 @@ struct mock_link {
 
 struct mock_swarm {
     pg_time now, latency;
+    pg_time dial_time; /* up to this much more for a dial, differing from one to the next */
     struct mock_host hosts[MOCK_HOSTS_MAX];
     PG_VEC(struct mock_event) events;
     PG_VEC(struct mock_link) links;

@@ -1,5 +1,7 @@
 #include "mock_swarm.h"
 
+#include "base/rng.h"
+
 static void assert_everyone_sees_everyone(const struct mock_swarm *swarm, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -233,6 +235,39 @@ TEST(with_few_connections_any_member_is_still_reached_by_its_id)
     mock_swarm_free(swarm);
 }
 
+static void assert_pings_at_once(struct mock_host *from, const struct mock_host *to)
+{
+    from->pinged.number = 0;
+    mock_step(from, (struct pg_event){
+                        .kind = PG_EVENT_PING, .number = 1, .peer = to->config.identity.id});
+    while (from->pinged.number == 0)
+        mock_run_for(from->swarm, from->swarm->latency);
+    assert_string_equal(from->pinged.text ? from->pinged.text : "", "");
+}
+
+TEST(a_newcomer_that_keeps_closing_links_for_want_of_room_is_still_reached)
+{
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        struct pg_rng rng = pg_rng_seeded(seed);
+        struct mock_swarm *swarm = mock_swarm_of(MOCK_HOSTS_MAX - 1);
+        struct mock_host *frugal = &swarm->hosts[MOCK_HOSTS_MAX - 1];
+        frugal->config.max_connections = 4;
+        frugal->config.identity =
+            pg_identity_from_seed((const uint8_t[PG_SEED_SIZE]){9, (uint8_t)seed});
+        swarm->dial_time = (pg_time)pg_rng_below(&rng, 30 * PG_MS);
+        mock_join(frugal, 0);
+        for (pg_time until = swarm->now + 2 * PG_SECOND;
+             !pg_node_member_status(frugal->core).self->address_count; mock_run_for(swarm, PG_MS))
+            assert_true(swarm->now < until);
+        for (struct mock_host *other = swarm->hosts; other < frugal; other++) {
+            mock_run_for(swarm, (pg_time)pg_rng_below(&rng, 200 * PG_MS));
+            assert_pings_at_once(frugal, other);
+            assert_pings_at_once(other, frugal);
+        }
+        mock_swarm_free(swarm);
+    }
+}
+
 TEST(a_message_from_a_later_version_is_ignored_and_garbage_ends_the_link)
 {
     struct mock_swarm *swarm = mock_swarm_of(2);
@@ -274,6 +309,7 @@ int main(void)
         cmocka_unit_test(a_node_that_nobody_can_dial_takes_a_relay_and_is_in_no_routing_table),
         cmocka_unit_test(a_node_that_is_open_only_over_ipv6_keeps_a_relay),
         cmocka_unit_test(with_few_connections_any_member_is_still_reached_by_its_id),
+        cmocka_unit_test(a_newcomer_that_keeps_closing_links_for_want_of_room_is_still_reached),
         cmocka_unit_test(a_message_from_a_later_version_is_ignored_and_garbage_ends_the_link),
         cmocka_unit_test(a_peers_name_becomes_one_clean_line),
     };
