@@ -23,7 +23,7 @@ FOLDERS = (
     "sim",
     "cli",
 )
-PURE_LIBRARIES = ("pg_job_form", "pg_exec_device", "pg_net", "pg_dht", "pg_sched", "pg_core")
+PURE_LIBRARIES = ("pg_job_form", "pg_exec_device", "pg_net", "pg_dht", "pg_sched", "pg_ft", "pg_core")
 
 # What pure code may call outside the project. A list of what is allowed, because one of what is
 # forbidden would miss the call that nobody thought of.
@@ -34,7 +34,7 @@ PURE_CALLS = re.compile(
     | str(n?casecmp|casestr|r?chr|chrnul|n?cmp|n?cpy|c?spn|n?dup|n?len|pbrk|str|error_r)
     | strtou?ll? | v?(sn|as)printf | to(lower|upper) | __ctype_\w+_loc | __errno_location
     | inet_(ntop|pton) | hton[ls] | ntoh[ls]
-    | ceil | exp | floor | fmax | fmin | log | log2 | pow | l{0,2}round | sqrt
+    | ceil | exp | expm1 | floor | fmax | fmin | log | log1p | log2 | pow | l{0,2}round | sqrt
     | abort | _Exit | __assert_fail | __stack_chk_(fail|guard) | _GLOBAL_OFFSET_TABLE_
     | __(u?div|u?mod|mul)ti3 | __popcountdi2
     | protobuf_c_\w+

@@ -1,3 +1,3 @@
 pg_library(base
-  SOURCES alloc.c buf.c error.c id.c log.c rng.c text.c
+  SOURCES alloc.c buf.c error.c id.c log.c ranges.c rng.c text.c
   USES PkgConfig::SODIUM)

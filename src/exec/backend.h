@@ -31,7 +31,7 @@ struct pg_view {
 };
 
 /* By kernel dimension. `whole[1]` is 0 in a job of one dimension. */
-struct pg_range {
+struct pg_ndrange {
     uint64_t whole[2], first[2], size[2], local[2];
 };
 
@@ -64,7 +64,7 @@ struct pg_backend {
     bool (*detach)(struct pg_driver *driver, size_t arg, struct pg_failure *failure);
 
     /* Launches run in order, and finish() waits for them. */
-    bool (*launch)(struct pg_driver *driver, const struct pg_range *range,
+    bool (*launch)(struct pg_driver *driver, const struct pg_ndrange *range,
                    struct pg_failure *failure);
     bool (*finish)(struct pg_driver *driver, struct pg_failure *failure);
 };

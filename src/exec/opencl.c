@@ -130,7 +130,7 @@ static bool detach(struct pg_driver *cl, size_t arg, struct pg_failure *failure)
     return pg_opencl_ok(cl, status, "return a result", failure);
 }
 
-static bool launch(struct pg_driver *cl, const struct pg_range *range, struct pg_failure *failure)
+static bool launch(struct pg_driver *cl, const struct pg_ndrange *range, struct pg_failure *failure)
 {
     uint64_t code = 0;
     if (!pg_rewrite_range_code(range->whole, &code))

@@ -44,7 +44,7 @@ struct pg_slice pg_slice_plan(const struct pg_launch *launch, const struct pg_de
 {
     const unsigned along = launch->row_dimension;
     const uint64_t columns = PG_MAX(launch->columns, 1);
-    struct pg_range range = {.local = {PG_MAX(launch->local[0], 1), PG_MAX(launch->local[1], 1)}};
+    struct pg_ndrange range = {.local = {PG_MAX(launch->local[0], 1), PG_MAX(launch->local[1], 1)}};
     const uint64_t group = launch->local[0] ? range.local[0] * range.local[1]
                            : device->is_gpu ? GPU_GROUP_MOST
                                             : 1;

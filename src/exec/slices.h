@@ -8,7 +8,7 @@
 
 /* One stretch of rows: as many as fill whole work-groups, then any that are left over. */
 struct pg_slice {
-    struct pg_range ranges[2];
+    struct pg_ndrange ranges[2];
     size_t count;
     uint64_t rows, items;
 };

@@ -37,13 +37,23 @@ uint64_t pg_grid_rows(const struct pg_grid *grid, struct pg_span span)
 struct pg_task pg_grid_task(const struct pg_grid *grid, const struct pg_launch *launch,
                             struct pg_span span)
 {
-    assert(span.count >= 1 && span.count <= PG_PIECES_MAX);
+    return pg_grid_task_of_rows(grid, launch,
+                                (struct pg_range){pg_grid_start(grid, span.first),
+                                                  pg_grid_start(grid, span.first + span.count)});
+}
 
-    const bool by_chunk = pg_launch_reduces(launch);
-    struct pg_task task = {.first = pg_grid_start(grid, span.first),
-                           .pieces = by_chunk ? span.count : 1};
+struct pg_task pg_grid_task_of_rows(const struct pg_grid *grid, const struct pg_launch *launch,
+                                    struct pg_range rows)
+{
+    assert(rows.first < rows.end);
+    const uint64_t first = pg_grid_chunk_of(grid, rows.first);
+    const uint64_t chunks = pg_grid_chunk_of(grid, rows.end - 1) + 1 - first;
+    assert(chunks <= PG_PIECES_MAX);
+
+    struct pg_task task = {.first = rows.first,
+                           .pieces = pg_launch_keeps_chunks(launch) ? chunks : 1};
     task.ends = pg_alloc(task.pieces, sizeof *task.ends);
     for (size_t i = 0; i < task.pieces; i++)
-        task.ends[i] = pg_grid_start(grid, span.first + (by_chunk ? i + 1 : span.count));
+        task.ends[i] = i + 1 < task.pieces ? pg_grid_start(grid, first + i + 1) : rows.end;
     return task;
 }

@@ -30,4 +30,8 @@ uint64_t pg_grid_rows(const struct pg_grid *grid, struct pg_span span);
 struct pg_task pg_grid_task(const struct pg_grid *grid, const struct pg_launch *launch,
                             struct pg_span span);
 
+/* Likewise for some rows of that many chunks. They begin and end where a task can be cut. */
+struct pg_task pg_grid_task_of_rows(const struct pg_grid *grid, const struct pg_launch *launch,
+                                    struct pg_range rows);
+
 #endif

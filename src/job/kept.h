@@ -2,8 +2,8 @@
 #ifndef PG_JOB_KEPT_H
 #define PG_JOB_KEPT_H
 
+#include "base/ranges.h"
 #include "job/bound.h"
-#include "job/ranges.h"
 #include "job/texts.h"
 
 struct pg_kept;

@@ -57,6 +57,12 @@ uint64_t pg_launch_row_unit(const struct pg_launch *launch);
 
 bool pg_launch_reduces(const struct pg_launch *launch);
 
+/* Whether a chunk must be computed whole, on one device. */
+static inline bool pg_launch_keeps_chunks(const struct pg_launch *launch)
+{
+    return launch->ties_rows || pg_launch_reduces(launch);
+}
+
 /* Whether the local size divides the range, no array is empty and no size overflows. */
 bool pg_launch_is_sound(const struct pg_launch *launch);
 

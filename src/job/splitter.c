@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "job/ranges.h"
+#include "base/ranges.h"
 #include "job/spool.h"
 
 /* Arguments that want the same rows of the same table, so that one pass converts them all. */

@@ -10,6 +10,31 @@ uint64_t pg_task_rows(const struct pg_task *task)
     return task->ends[task->pieces - 1] - task->first;
 }
 
+struct pg_range pg_task_range(const struct pg_task *task)
+{
+    return (struct pg_range){task->first, task->ends[task->pieces - 1]};
+}
+
+uint64_t pg_task_cut(const struct pg_task *task, const struct pg_launch *launch, uint64_t row)
+{
+    if (!pg_launch_keeps_chunks(launch))
+        return row - row % pg_launch_row_unit(launch);
+    uint64_t cut = task->first;
+    for (size_t i = 0; i < task->pieces && task->ends[i] <= row; i++)
+        cut = task->ends[i];
+    return cut;
+}
+
+struct pg_task pg_task_part(const struct pg_task *task, struct pg_range rows)
+{
+    struct pg_task part = {.first = rows.first, .ends = pg_alloc(task->pieces, sizeof *part.ends)};
+    for (size_t i = 0; task->ends[i] < rows.end; i++)
+        if (task->ends[i] > rows.first)
+            part.ends[part.pieces++] = task->ends[i];
+    part.ends[part.pieces++] = rows.end;
+    return part;
+}
+
 /* Put a section after the `*used` bytes of a payload. */
 static struct pg_section place(uint64_t *used, uint64_t size, uint64_t first_row)
 {

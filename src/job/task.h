@@ -5,12 +5,14 @@
 #ifndef PG_JOB_TASK_H
 #define PG_JOB_TASK_H
 
+#include "base/ranges.h"
 #include "job/launch.h"
 
 enum { PG_PIECES_MAX = 4096, PG_SECTION_ALIGN = 128 };
 
 /* Consecutive rows, cut into pieces: piece i stops before row ends[i]. A reduction gives one
- * array for each piece, so a job that reduces has a piece for each chunk.
+ * array for each piece, so a job that reduces has a piece for each chunk. So has one that ties its
+ * rows together, since it can be cut nowhere else.
  *
  * A check gives no output. Its pieces are the smallest units that the job's rules say can run
  * alone (rows, work-groups or `together` groups), and the device tests that they can. */
@@ -33,6 +35,17 @@ struct pg_layout {
 };
 
 uint64_t pg_task_rows(const struct pg_task *task);
+struct pg_range pg_task_range(const struct pg_task *task);
+
+/* The last place, at `row` or before, where the task can be cut so that both parts give the same
+ * answers alone: between work-groups, or between pieces if the job reduces or ties its rows.
+ * `row` is within the task, or at its end. */
+uint64_t pg_task_cut(const struct pg_task *task, const struct pg_launch *launch, uint64_t row);
+
+/* The task of `rows`, which are some of this one's and begin and end at such places. The caller
+ * frees it. */
+struct pg_task pg_task_part(const struct pg_task *task, struct pg_range rows);
+
 void pg_task_layout(const struct pg_task *task, const struct pg_launch *launch,
                     struct pg_layout *layout);
 

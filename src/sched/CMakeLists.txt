@@ -1,4 +1,5 @@
 pg_library(sched
-  SOURCES heuristic.c hybrid.c immediate.c max_min.c mct.c min_min.c order.c plan.c rebalance.c
-          speed.c unload.c
-  USES pg_base m)
+  SOURCES
+    heuristic.c hybrid.c immediate.c max_min.c min_min.c order.c plan.c rebalance.c unload.c
+    allot.c bayes.c mct.c speed.c standing.c terms.c
+  USES pg_base pg_exec_device m)

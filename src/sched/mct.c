@@ -11,10 +11,11 @@ static const double USUAL_SECONDS = 0.2, LEAST_SECONDS = 0.02;
 static const double MOST_GROWTH = 16;
 
 /* A lane that has never been timed gets a single chunk, whatever the others could do with it. */
-static bool place_probe(const struct pg_lane *lanes, size_t count, struct pg_placement *placement)
+static bool place_probe(const struct pg_mct_lane *lanes, size_t count,
+                        struct pg_placement *placement)
 {
-    const struct pg_lane *best = NULL;
-    for (const struct pg_lane *lane = lanes; lane < lanes + count; lane++)
+    const struct pg_mct_lane *best = NULL;
+    for (const struct pg_mct_lane *lane = lanes; lane < lanes + count; lane++)
         if (lane->speed == 0 && lane->has_room && lane->queued_rows == 0 &&
             (!best || lane->rating > best->rating))
             best = lane;
@@ -24,7 +25,7 @@ static bool place_probe(const struct pg_lane *lanes, size_t count, struct pg_pla
 }
 
 /* Tasks shrink toward the end of a shared job, so that all lanes finish together. */
-static uint64_t task_size(const struct pg_lane *lane, const struct pg_backlog *backlog,
+static uint64_t task_size(const struct pg_mct_lane *lane, const struct pg_backlog *backlog,
                           double seconds_left, bool shared)
 {
     double seconds = USUAL_SECONDS;
@@ -36,22 +37,22 @@ static uint64_t task_size(const struct pg_lane *lane, const struct pg_backlog *b
     return chunks < 1 ? 1 : (uint64_t)chunks;
 }
 
-static double completion(const struct pg_lane *lane, double rows)
+static double completion(const struct pg_mct_lane *lane, double rows)
 {
     return ((double)lane->queued_rows + rows) / lane->speed;
 }
 
 /* When `rows` would be done if they waited for a lane that has no room now. */
-static double completion_if_kept(const struct pg_lane *lanes, size_t count, double rows)
+static double completion_if_kept(const struct pg_mct_lane *lanes, size_t count, double rows)
 {
     double soonest = INFINITY;
-    for (const struct pg_lane *lane = lanes; lane < lanes + count; lane++)
+    for (const struct pg_mct_lane *lane = lanes; lane < lanes + count; lane++)
         if (lane->speed > 0 && !lane->has_room)
             soonest = PG_MIN(soonest, completion(lane, rows));
     return soonest;
 }
 
-bool pg_mct_place(const struct pg_lane *lanes, size_t count, const struct pg_backlog *backlog,
+bool pg_mct_place(const struct pg_mct_lane *lanes, size_t count, const struct pg_backlog *backlog,
                   struct pg_placement *placement)
 {
     if (place_probe(lanes, count, placement))

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* One device that can run the job. */
-struct pg_lane {
+struct pg_mct_lane {
     double rating;        /* its own claim: only orders the lanes that are not measured yet */
     double speed;         /* rows a second, or 0 before its first result */
     uint64_t proven;      /* chunks in the largest task that it has finished */
@@ -30,7 +30,7 @@ struct pg_placement {
 
 /* False if the task is better kept until a result arrives, which happens only while some lane has
  * rows queued or has no room. Ties go to the lowest index. */
-bool pg_mct_place(const struct pg_lane *lanes, size_t count, const struct pg_backlog *backlog,
+bool pg_mct_place(const struct pg_mct_lane *lanes, size_t count, const struct pg_backlog *backlog,
                   struct pg_placement *placement);
 
 #endif

@@ -1,7 +1,8 @@
+include(study.cmake)
+include(work.cmake)
+
 pg_library(sim
-  SOURCES
-    agenda.c crypto.c device.c dial.c disk.c draw.c host.c job.c link.c network.c questions.c sim.c
-    scenario.c scenario_xml.c study.c
-    etc_file.c etc_play.c etc_random.c etc_study.c
+  SOURCES agenda.c crypto.c dial.c host.c link.c network.c questions.c sim.c
+          ${WORK_SOURCES} ${STUDY_SOURCES}
   USES pg_core pg_sched pg_table m)
 target_link_libraries(pg_sim PRIVATE PkgConfig::XML)

@@ -53,7 +53,7 @@ static struct pg_sim_post *run(struct pg_sim_host *host, const struct pg_action 
     job->outcome.executions++;
 
     uint64_t output = pg_sim_kernel(input->fingerprint);
-    if (pg_draw_chance(&host->sim->rng, host->config.wrong))
+    if (pg_draw_chance(&host->sim->rng, host->config.conduct.wrong))
         output ^= pg_rng_next(&host->sim->rng) | 1;
     const double seconds =
         (double)pg_task_rows(&action->task) * job->config.row_cost / host->config.speed;

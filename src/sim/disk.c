@@ -103,3 +103,9 @@ void pg_sim_disk_erase(struct pg_sim_host *host)
     free(host->disk.blobs.items);
     host->disk = (struct pg_sim_disk){.identity = host->disk.identity};
 }
+
+void pg_sim_disk_stop(struct pg_sim_host *host, enum pg_sim_stop how)
+{
+    (void)host;
+    (void)how;
+}

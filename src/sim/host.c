@@ -114,28 +114,11 @@ typedef void performer(struct pg_sim_host *host, struct pg_action *action);
 
 /* Nobody reads a node's log or a kernel's printing, and nobody asks for a survey. */
 static performer *const PERFORMERS[PG_ACTION_END + 1] = {
-    [PG_ACTION_RELEASE] = release,
-    [PG_ACTION_DIAL] = pg_sim_dial,
-    [PG_ACTION_RELAY] = pg_sim_relay,
-    [PG_ACTION_HANG_UP] = pg_sim_hang_up,
-    [PG_ACTION_SEND] = pg_sim_send,
-    [PG_ACTION_SEND_BLOB] = pg_sim_send,
-    [PG_ACTION_SEND_FILLER] = pg_sim_send,
-    [PG_ACTION_JOINED] = joined,
-    [PG_ACTION_FOUND] = pg_sim_answered,
-    [PG_ACTION_PINGED] = pg_sim_answered,
-    [PG_ACTION_REMEMBER_PEER] = pg_sim_disk_perform,
-    [PG_ACTION_FORGET_PEER] = pg_sim_disk_perform,
-    [PG_ACTION_STORE_BLOB] = pg_sim_disk_perform,
-    [PG_ACTION_REMOVE_BLOB] = pg_sim_disk_perform,
-    [PG_ACTION_PREPARE] = pg_sim_device_work,
-    [PG_ACTION_RUN] = pg_sim_device_work,
-    [PG_ACTION_ABORT] = pg_sim_device_abort,
-    [PG_ACTION_BIND] = pg_sim_job_perform,
-    [PG_ACTION_SPLIT] = pg_sim_job_perform,
-    [PG_ACTION_MERGE] = pg_sim_job_perform,
-    [PG_ACTION_FINISH] = pg_sim_job_perform,
-    [PG_ACTION_END] = pg_sim_job_perform,
+    [PG_ACTION_RELEASE] = release,         [PG_ACTION_DIAL] = pg_sim_dial,
+    [PG_ACTION_RELAY] = pg_sim_relay,      [PG_ACTION_HANG_UP] = pg_sim_hang_up,
+    [PG_ACTION_SEND] = pg_sim_send,        [PG_ACTION_SEND_BLOB] = pg_sim_send,
+    [PG_ACTION_SEND_FILLER] = pg_sim_send, [PG_ACTION_JOINED] = joined,
+    [PG_ACTION_FOUND] = pg_sim_answered,   [PG_ACTION_PINGED] = pg_sim_answered,
 };
 
 /* A node that has crashed is still asked to leave, so that it lets go of what it holds. */
@@ -144,8 +127,9 @@ static void perform_actions(struct pg_sim_host *host, bool crashed)
     struct pg_action action;
     while (pg_node_next_action(host->node, &action)) {
         const bool lets_go = action.kind == PG_ACTION_RELEASE || action.kind == PG_ACTION_END;
-        if (PERFORMERS[action.kind] && (lets_go || !crashed))
-            PERFORMERS[action.kind](host, &action);
+        if (lets_go || !crashed)
+            (PERFORMERS[action.kind] ? PERFORMERS[action.kind] : pg_sim_work_perform)(host,
+                                                                                      &action);
         pg_action_free(&action);
     }
 }
@@ -274,6 +258,7 @@ void pg_sim_stop(struct pg_sim_host *host, enum pg_sim_stop how)
     pg_node_free(host->node);
     host->node = NULL;
     pg_sim_close_all(host);
+    pg_sim_disk_stop(host, how);
     while (host->posts.count)
         pg_sim_unpost(host->posts.items[0]);
     pg_sim_count_time(sim);

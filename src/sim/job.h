@@ -19,6 +19,10 @@ struct pg_sim_job {
     struct pg_sim_outcome outcome;
 };
 
+/* work.c: any action that host.c does not know. */
+
+void pg_sim_work_perform(struct pg_sim_host *host, struct pg_action *action);
+
 /* job.c */
 
 void pg_sim_job_perform(struct pg_sim_host *host, struct pg_action *action);

@@ -105,7 +105,7 @@ bool pg_sim_is_public_member(const struct pg_sim_host *host)
 
 struct pg_sim_payload *pg_sim_payload_new(uint64_t size, uint64_t fingerprint)
 {
-    const struct pg_sim_payload payload = {1, size, fingerprint};
+    const struct pg_sim_payload payload = {.holders = 1, .size = size, .fingerprint = fingerprint};
     return size ? pg_memdup(&payload, sizeof payload) : NULL;
 }
 

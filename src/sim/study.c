@@ -57,7 +57,7 @@ static struct pg_sim_host *add_host(struct study *study, enum pg_router router, 
                                         .upload = scenario->network.upload,
                                         .download = scenario->network.download,
                                         .max_connections = scenario->max_connections,
-                                        .wrong = scenario->devices.wrong};
+                                        .conduct.wrong = scenario->devices.wrong};
     config.latency =
         pg_draw_time(rng, scenario->network.latency_min, scenario->network.latency_max);
     config.clock = pg_draw_time(rng, 0, scenario->clock_skew);

@@ -4,12 +4,14 @@
 
 #include "base/rng.h"
 #include "sim/agenda.h"
+#include "sim/disk.h"
 #include "sim/sim.h"
 
 /* What a pg_handle points to. A fingerprint stands for the bytes. */
 struct pg_sim_payload {
     size_t holders;
     uint64_t size, fingerprint;
+    struct pg_range rows; /* of a task's input or output: those that the bytes are good for */
 };
 
 /* An answer on its way to a host's own node. */
@@ -17,20 +19,6 @@ struct pg_sim_post {
     struct pg_timer timer;
     struct pg_sim_host *host;
     struct pg_event event;
-};
-
-struct pg_sim_blob {
-    struct pg_id id;
-    uint64_t size;
-};
-
-/* What outlives a restart. */
-struct pg_sim_disk {
-    struct pg_identity identity;
-    uint32_t starts;
-    bool joined;
-    PG_VEC(struct pg_contact) peers;
-    PG_VEC(struct pg_sim_blob) blobs;
 };
 
 struct pg_sim_numbered {
@@ -125,20 +113,6 @@ struct pg_sim_post *pg_sim_post(struct pg_sim_host *host, pg_time delay, struct 
 void pg_sim_unpost(struct pg_sim_post *post);
 
 void pg_sim_host_free(struct pg_sim_host *host);
-
-/* disk.c */
-
-void pg_sim_disk_perform(struct pg_sim_host *host, struct pg_action *action);
-
-/* Tell a node that has just started what is stored. */
-void pg_sim_disk_recall(struct pg_sim_host *host);
-
-/* Its size if the host has it, stored or with a job of its own; or else 0. */
-uint64_t pg_sim_blob_size(const struct pg_sim_host *host, const struct pg_id *id);
-uint64_t pg_sim_blob_fingerprint(const struct pg_id *id);
-
-/* Erase a host that has stopped for good, to save memory. */
-void pg_sim_disk_erase(struct pg_sim_host *host);
 
 /* questions.c */
 

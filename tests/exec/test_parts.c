@@ -28,7 +28,7 @@ TEST(devices_are_selected_by_index_name_or_rating)
     assert_int_equal(pg_device_select(DEVICES, 3, "other"), -1);
 }
 
-static void expect_legal(const struct pg_range *range, const struct pg_limits *limits)
+static void expect_legal(const struct pg_ndrange *range, const struct pg_limits *limits)
 {
     assert_true(range->local[0] * range->local[1] <= limits->group_items);
     for (size_t d = 0; d < 2; d++) {

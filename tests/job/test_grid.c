@@ -1,8 +1,8 @@
 /* Chunks, and the windows of the split check. */
 #include <inttypes.h>
 
+#include "base/ranges.h"
 #include "base/rng.h"
-#include "job/ranges.h"
 #include "job/rig.h"
 
 #define TOTAL "long *total"

@@ -63,7 +63,7 @@ TEST(wrong_counts_the_results_of_a_device_that_miscomputes)
     struct swarm *swarm = swarm_new(1, 0);
     swarm_add(swarm, (struct pg_sim_host_config){.speed = 3});
     const struct pg_sim_host *faulty =
-        swarm_add(swarm, (struct pg_sim_host_config){.speed = 1, .wrong = 1});
+        swarm_add(swarm, (struct pg_sim_host_config){.speed = 1, .conduct.wrong = 1});
     swarm_run(swarm, MINUTE);
 
     const struct pg_sim_outcome *job = pg_sim_submit(swarm->hosts[0], &HUNDRED_TASKS);

@@ -31,6 +31,9 @@ void pg_action_free(struct pg_action *action)
     free(action->contact);
     free(action->launch);
     free(action->signature);
+    free(action->allotment);
+    free(action->observation);
+    free(action->model);
     if (action->report) {
         free(action->report->reason);
         free(action->report->shares.items);

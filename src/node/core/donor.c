@@ -55,7 +55,8 @@ void pg_donor_free(struct pg_donor *donor)
 struct pg_donor_status pg_node_donor_status(const struct pg_node *node)
 {
     const struct pg_donor *donor = node->donor;
-    struct pg_donor_status status = {donor->seats.count, donor->seats.count > 0, donor->rows_given};
+    struct pg_donor_status status = {donor->seats.count, 0, donor->seats.count > 0,
+                                     donor->rows_given};
     for (size_t i = 0; i < node->config.device_count; i++)
         status.busy |= donor->devices[i].working;
     return status;
@@ -402,6 +403,8 @@ static void start(struct pg_node *node, struct seat *seat)
         action.kind = PG_ACTION_RUN;
         action.launch = pg_memdup(seat->launch, sizeof *seat->launch);
         action.task = pg_task_copy(&seat->tasks.items[0].task);
+        action.number = action.task.first;
+        action.budget = PG_NEVER;
         action.payload = seat->tasks.items[0].input;
     }
     node->donor->devices[seat->device] = (struct device){true, seat, node->now};

@@ -7,6 +7,7 @@
 #include "node/core/peers.h"
 #include "node/core/publisher.h"
 #include "node/core/reach.h"
+#include "node/core/work.h"
 
 /* An idle node sends one heartbeat in each quick interval, shared among all of its links. It sends
  * them in rounds, so that it wakes once for them all. */
@@ -133,6 +134,7 @@ static void come_online(struct pg_node *node, struct pg_peer *peer)
     /* The first link, or one across a healed partition, may lead to members that are unknown. */
     if (node->online == 0 || (peer->lost && peer->acquainted))
         pg_publisher_hurry(node);
+    pg_work_peer_online(node, peer);
     peer->online = peer->met = true;
     peer->lost = false;
     peer->seen_at = peer->heard_at = peer->used_at = node->now;

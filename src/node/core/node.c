@@ -1,10 +1,6 @@
 #include "base/text.h"
-#include "node/core/blobs.h"
 #include "node/core/card.h"
-#include "node/core/coordinator.h"
 #include "node/core/dialback.h"
-#include "node/core/donor.h"
-#include "node/core/fetches.h"
 #include "node/core/join.h"
 #include "node/core/member.h"
 #include "node/core/neighbours.h"
@@ -15,31 +11,13 @@
 #include "node/core/relay.h"
 #include "node/core/searches.h"
 #include "node/core/survey.h"
-#include "node/core/uploads.h"
+#include "node/core/work.h"
 
-static const struct route {
-    void (*handle)(struct pg_node *node, struct pg_incoming *in);
-    enum pg_admission (*admit)(struct pg_node *node, const struct pg_incoming *in);
-    void (*no_room)(struct pg_node *node, const struct pg_incoming *in, const char *reason);
-} routes[] = {
+static const struct pg_message_route routes[] = {
     [PG_MSG__BODY_RECORD] = {.handle = pg_card_on_record},
     [PG_MSG__BODY_HEARTBEAT] = {.handle = pg_member_on_heartbeat},
     [PG_MSG__BODY_PING] = {.handle = pg_ping_on_ping, .admit = pg_ping_admit},
     [PG_MSG__BODY_PONG] = {.handle = pg_ping_on_pong},
-    [PG_MSG__BODY_OFFER] = {.handle = pg_donor_on_offer},
-    [PG_MSG__BODY_READY] = {.handle = pg_coordinator_on_ready},
-    [PG_MSG__BODY_LAUNCH] = {.handle = pg_donor_on_launch},
-    [PG_MSG__BODY_SUPPLIED] = {.handle = pg_coordinator_on_supplied},
-    [PG_MSG__BODY_TASK] = {pg_donor_on_task, pg_donor_admit, pg_donor_no_room},
-    [PG_MSG__BODY_RESULT] = {pg_coordinator_on_result, pg_coordinator_admit,
-                             pg_coordinator_no_room},
-    [PG_MSG__BODY_FAILURE] = {.handle = pg_coordinator_on_failure},
-    [PG_MSG__BODY_CLOSE] = {.handle = pg_donor_on_close},
-    [PG_MSG__BODY_WANT] = {.handle = pg_uploads_on_want},
-    [PG_MSG__BODY_BLOB] = {pg_fetches_on_blob, pg_fetches_admit, pg_fetches_no_room},
-    [PG_MSG__BODY_NO_BLOB] = {.handle = pg_fetches_on_no_blob},
-    [PG_MSG__BODY_NOT_NOW] = {.handle = pg_fetches_on_not_now},
-    [PG_MSG__BODY_GOT] = {.handle = pg_uploads_on_got},
     [PG_MSG__BODY_FIND] = {.handle = pg_searches_on_find},
     [PG_MSG__BODY_FOUND] = {.handle = pg_searches_on_found},
     [PG_MSG__BODY_STORE] = {.handle = pg_searches_on_store},
@@ -54,6 +32,7 @@ struct pg_node *pg_node_new(const struct pg_node_config *config)
     struct pg_node *node = pg_alloc(1, sizeof *node);
     node->config = *config;
     node->config.max_connections = PG_MAX(config->max_connections, PG_LEAST_CONNECTIONS);
+    node->config.pace = PG_MAX(config->pace, 1);
     node->rng = pg_rng_seeded(config->seed);
     node->deadline = PG_NEVER;
     node->self.contact.id = node->table.self = node->shelf.self = config->identity.id;
@@ -68,21 +47,13 @@ struct pg_node *pg_node_new(const struct pg_node_config *config)
     node->publisher = pg_publisher_new(&config->identity.id);
     node->survey = pg_survey_new();
     node->pings = pg_pings_new();
-    node->blobs = pg_blobs_new();
-    node->fetches = pg_fetches_new();
-    node->uploads = pg_uploads_new();
-    node->donor = pg_donor_new();
-    node->coordinator = pg_coordinator_new();
+    pg_work_open(node);
     return node;
 }
 
 void pg_node_free(struct pg_node *node)
 {
-    pg_coordinator_free(node->coordinator);
-    pg_donor_free(node->donor);
-    pg_uploads_free(node->uploads);
-    pg_fetches_free(node->fetches);
-    pg_blobs_free(node->blobs);
+    pg_work_close(node);
     pg_pings_free(node->pings);
     pg_survey_free(node->survey);
     pg_publisher_free(node->publisher);
@@ -121,10 +92,7 @@ bool pg_node_has_contact(const struct pg_node *node, const struct pg_id *id)
 
 void pg_node_peer_gone(struct pg_node *node, struct pg_peer *peer, const char *reason)
 {
-    pg_coordinator_peer_lost(node, peer);
-    pg_donor_peer_lost(node, peer);
-    pg_fetches_peer_gone(node, peer, reason);
-    pg_uploads_peer_gone(node, peer);
+    pg_work_peer_gone(node, peer, reason);
     pg_pings_peer_gone(node, peer, reason);
     pg_dialback_peer_gone(node, peer);
     pg_searches_peer_gone(node, peer);
@@ -132,10 +100,10 @@ void pg_node_peer_gone(struct pg_node *node, struct pg_peer *peer, const char *r
 }
 
 /* A body from a later version has an empty route. */
-static struct route route_of(const PgMsg *message)
+static struct pg_message_route route_of(const PgMsg *message)
 {
     const size_t body = message->body_case;
-    return body < PG_COUNT(routes) ? routes[body] : (struct route){0};
+    return body < PG_COUNT(routes) && routes[body].handle ? routes[body] : pg_work_route(body);
 }
 
 /* The peer that may speak on this link, if there is one yet. */
@@ -195,25 +163,15 @@ static void on_leave(struct pg_node *node, const struct pg_event *event)
 {
     (void)event;
     node->left = true;
-    pg_coordinator_stop(node);
+    pg_work_stop(node);
     pg_member_say_goodbye(node);
     pg_links_hang_up_all(node);
 }
 
-static void on_blob_lost(struct pg_node *node, const struct pg_event *event)
-{
-    pg_blobs_lost(node, event);
-    pg_donor_device_answered(node, event);
-}
-
 static void (*const handlers[])(struct pg_node *node, const struct pg_event *event) = {
-    [PG_EVENT_TIME] = NULL,
     [PG_EVENT_LISTENING] = pg_dialback_listening,
     [PG_EVENT_PEER_RECALLED] = pg_peers_recall,
-    [PG_EVENT_BLOB_RECALLED] = pg_blobs_add,
     [PG_EVENT_JOIN] = pg_join_begin,
-    [PG_EVENT_SUBMIT] = pg_coordinator_submit,
-    [PG_EVENT_CANCEL] = pg_coordinator_job_event,
     [PG_EVENT_LEAVE] = on_leave,
     [PG_EVENT_FIND] = pg_searches_find,
     [PG_EVENT_SURVEY] = pg_survey_ask,
@@ -223,25 +181,13 @@ static void (*const handlers[])(struct pg_node *node, const struct pg_event *eve
     [PG_EVENT_MESSAGE] = on_message,
     [PG_EVENT_NO_ROOM] = on_no_room,
     [PG_EVENT_BEACON] = pg_join_beacon_heard,
-    [PG_EVENT_BLOB_STORED] = pg_fetches_stored,
-    [PG_EVENT_BLOB_UNSENT] = pg_uploads_unsent,
-    [PG_EVENT_PREPARED] = pg_donor_device_answered,
-    [PG_EVENT_RAN] = pg_donor_device_answered,
-    [PG_EVENT_FAULT] = pg_donor_device_answered,
-    [PG_EVENT_BLOB_LOST] = on_blob_lost,
-    [PG_EVENT_BOUND] = pg_coordinator_job_event,
-    [PG_EVENT_SPLIT] = pg_coordinator_job_event,
-    [PG_EVENT_MERGED] = pg_coordinator_job_event,
-    [PG_EVENT_FINISHED] = pg_coordinator_job_event,
-    [PG_EVENT_JOB_FAILED] = pg_coordinator_job_event,
 };
 
 /* Neighbours come late, because they tidy away the peers that nothing before has a use for. */
 static void (*const parts[])(struct pg_node *node) = {
-    pg_links_advance,    pg_donor_advance, pg_coordinator_advance, pg_fetches_advance,
-    pg_uploads_advance,  pg_pings_advance, pg_dialback_advance,    pg_publisher_advance,
-    pg_searches_advance, pg_reach_advance, pg_join_advance,        pg_neighbours_advance,
-    pg_member_advance,
+    pg_links_advance,      pg_work_advance,     pg_pings_advance, pg_dialback_advance,
+    pg_publisher_advance,  pg_searches_advance, pg_reach_advance, pg_join_advance,
+    pg_neighbours_advance, pg_member_advance,
 };
 
 /* The last pass changes nothing that another part would act on, so the times that the parts say
@@ -264,8 +210,10 @@ void pg_node_step(struct pg_node *node, pg_time now, const struct pg_event *even
 {
     node->now = now;
     node->routine = false;
-    if (handlers[event->kind])
+    if (event->kind < PG_COUNT(handlers) && handlers[event->kind])
         handlers[event->kind](node, event);
+    else
+        pg_work_handle(node, event);
     if (!node->routine || node->unsettled || node->deadline <= now)
         settle(node);
 }

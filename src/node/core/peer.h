@@ -6,6 +6,7 @@
 #include "base/time.h"
 #include "exec/device.h"
 #include "net/address.h"
+#include "sched/standing.h"
 
 enum { PG_NAME_MAX = 64 };
 
@@ -22,6 +23,7 @@ struct pg_contact {
     struct pg_address addresses[PG_ADDRESSES_MAX]; /* the likeliest first */
     size_t address_count;
     bool left; /* it said goodbye, and has not been back */
+    struct pg_standing standing;
 };
 
 struct pg_donated {
@@ -37,6 +39,12 @@ struct pg_peer_view {
     enum pg_route route; /* while online */
     const struct pg_donated *devices;
     size_t device_count;
+
+    struct pg_standing standing; /* up to now, unlike its contact's */
+    double reliability;          /* the chance that it delivers a task in time */
+    double service_seconds;      /* infinite unless it has said when its offer ends */
+    enum pg_group group;         /* for a task as long as this node's last */
+    double round_trip;           /* seconds, or 0 if no job has timed it */
 };
 
 #endif

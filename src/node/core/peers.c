@@ -1,6 +1,7 @@
 #include "node/core/peers.h"
 
 #include "node/core/reach.h"
+#include "node/core/work.h"
 
 #define CONNECT_WINDOW (15 * PG_SECOND)
 enum { CONNECTS_PER_WINDOW = 64 };
@@ -18,6 +19,7 @@ bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view 
                                   .route = peer->route,
                                   .devices = peer->devices,
                                   .device_count = gone ? 0 : peer->device_count};
+    pg_work_describe_peer(node, peer, view);
     return true;
 }
 

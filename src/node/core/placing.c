@@ -90,9 +90,9 @@ static bool is_overdue(struct pg_node *node, const struct pg_seat *seat)
                             (pg_time)(PG_MIN(OVERDUE_FACTOR * seconds, 1e6) * PG_SECOND));
 }
 
-static struct pg_lane lane_of(const struct pg_seat *seat)
+static struct pg_mct_lane lane_of(const struct pg_seat *seat)
 {
-    struct pg_lane lane = {seat->rating, seat->speed, seat->proven, 0, has_room(seat)};
+    struct pg_mct_lane lane = {seat->rating, seat->speed, seat->proven, 0, has_room(seat)};
     PG_EACH (assignment, seat->tasks)
         lane.queued_rows += assignment->task.check ? 0 : pg_task_rows(&assignment->task);
     return lane;
@@ -131,7 +131,7 @@ static bool choose_placement(struct pg_node *node, const struct pg_run *run,
         return false;
     backlog.chunks -= kept;
 
-    struct pg_lane *lanes = pg_alloc(run->seats.count, sizeof *lanes);
+    struct pg_mct_lane *lanes = pg_alloc(run->seats.count, sizeof *lanes);
     for (size_t i = 0; i < run->seats.count; i++)
         if (!is_overdue(node, run->seats.items[i])) /* or no rows should wait for it */
             lanes[i] = lane_of(run->seats.items[i]);

@@ -9,6 +9,7 @@
 #include "dht/shelf.h"
 #include "dht/table.h"
 #include "net/message.h"
+#include "node/core/dealings.h"
 #include "node/core/node.h"
 
 enum { PG_RELAYS_MAX = 2 };
@@ -58,6 +59,8 @@ struct pg_peer {
 
     pg_time connects_since; /* for pg_peer_may_ask() */
     unsigned connects;
+
+    struct pg_dealings dealings;
 };
 
 /* A message as a handler gets it. A handler that keeps the payload sets the field to NULL. */
@@ -111,6 +114,12 @@ struct pg_node {
     struct pg_donor *donor;
     struct pg_coordinator *coordinator;
 };
+
+/* The length of a timer of the overlay, or of any limit on how long a peer may take to answer. */
+static inline pg_time pg_paced(const struct pg_node *node, pg_time usual)
+{
+    return usual * node->config.pace;
+}
 
 /* Whether `time` has come. If not, the node will be stepped again by then: every `advance` asks
  * this of all that it is waiting for, and that is how the node's deadline is found. */

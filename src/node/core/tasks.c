@@ -217,9 +217,12 @@ static void merge_next(struct pg_node *node, struct pg_run *run)
     const struct pg_unmerged next = run->unmerged.items[0];
     PG_REMOVE(run->unmerged, 0);
     run->merging = true;
+    const struct pg_task task = pg_grid_task(&run->plan->grid, &run->plan->launch, next.span);
     pg_act(node, (struct pg_action){.kind = PG_ACTION_MERGE,
                                     .id = run->report.id,
                                     .span = next.span,
+                                    .task = task,
+                                    .rows = {task.first, task.first + pg_task_rows(&task)},
                                     .peer = next.author,
                                     .payload = next.output});
     pg_release(node, next.output);

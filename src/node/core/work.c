@@ -1,0 +1,110 @@
+#include "node/core/work.h"
+
+#include "node/core/blobs.h"
+#include "node/core/coordinator.h"
+#include "node/core/donor.h"
+#include "node/core/fetches.h"
+#include "node/core/uploads.h"
+
+static const struct pg_message_route routes[] = {
+    [PG_MSG__BODY_OFFER] = {.handle = pg_donor_on_offer},
+    [PG_MSG__BODY_READY] = {.handle = pg_coordinator_on_ready},
+    [PG_MSG__BODY_LAUNCH] = {.handle = pg_donor_on_launch},
+    [PG_MSG__BODY_SUPPLIED] = {.handle = pg_coordinator_on_supplied},
+    [PG_MSG__BODY_TASK] = {pg_donor_on_task, pg_donor_admit, pg_donor_no_room},
+    [PG_MSG__BODY_RESULT] = {pg_coordinator_on_result, pg_coordinator_admit,
+                             pg_coordinator_no_room},
+    [PG_MSG__BODY_FAILURE] = {.handle = pg_coordinator_on_failure},
+    [PG_MSG__BODY_CLOSE] = {.handle = pg_donor_on_close},
+    [PG_MSG__BODY_WANT] = {.handle = pg_uploads_on_want},
+    [PG_MSG__BODY_BLOB] = {pg_fetches_on_blob, pg_fetches_admit, pg_fetches_no_room},
+    [PG_MSG__BODY_NO_BLOB] = {.handle = pg_fetches_on_no_blob},
+    [PG_MSG__BODY_NOT_NOW] = {.handle = pg_fetches_on_not_now},
+    [PG_MSG__BODY_GOT] = {.handle = pg_uploads_on_got},
+};
+
+static void on_blob_lost(struct pg_node *node, const struct pg_event *event)
+{
+    pg_blobs_lost(node, event);
+    pg_donor_device_answered(node, event);
+}
+
+static void (*const handlers[])(struct pg_node *node, const struct pg_event *event) = {
+    [PG_EVENT_BLOB_RECALLED] = pg_blobs_add,
+    [PG_EVENT_SUBMIT] = pg_coordinator_submit,
+    [PG_EVENT_CANCEL] = pg_coordinator_job_event,
+    [PG_EVENT_BLOB_STORED] = pg_fetches_stored,
+    [PG_EVENT_BLOB_UNSENT] = pg_uploads_unsent,
+    [PG_EVENT_PREPARED] = pg_donor_device_answered,
+    [PG_EVENT_RAN] = pg_donor_device_answered,
+    [PG_EVENT_FAULT] = pg_donor_device_answered,
+    [PG_EVENT_BLOB_LOST] = on_blob_lost,
+    [PG_EVENT_BOUND] = pg_coordinator_job_event,
+    [PG_EVENT_SPLIT] = pg_coordinator_job_event,
+    [PG_EVENT_MERGED] = pg_coordinator_job_event,
+    [PG_EVENT_FINISHED] = pg_coordinator_job_event,
+    [PG_EVENT_JOB_FAILED] = pg_coordinator_job_event,
+};
+
+void pg_work_open(struct pg_node *node)
+{
+    node->blobs = pg_blobs_new();
+    node->fetches = pg_fetches_new();
+    node->uploads = pg_uploads_new();
+    node->donor = pg_donor_new();
+    node->coordinator = pg_coordinator_new();
+}
+
+void pg_work_close(struct pg_node *node)
+{
+    pg_coordinator_free(node->coordinator);
+    pg_donor_free(node->donor);
+    pg_uploads_free(node->uploads);
+    pg_fetches_free(node->fetches);
+    pg_blobs_free(node->blobs);
+}
+
+struct pg_message_route pg_work_route(size_t body)
+{
+    return body < PG_COUNT(routes) ? routes[body] : (struct pg_message_route){0};
+}
+
+void pg_work_handle(struct pg_node *node, const struct pg_event *event)
+{
+    if (event->kind < PG_COUNT(handlers) && handlers[event->kind])
+        handlers[event->kind](node, event);
+}
+
+void pg_work_peer_online(struct pg_node *node, struct pg_peer *peer)
+{
+    (void)node;
+    (void)peer;
+}
+
+void pg_work_peer_gone(struct pg_node *node, struct pg_peer *peer, const char *reason)
+{
+    pg_coordinator_peer_lost(node, peer);
+    pg_donor_peer_lost(node, peer);
+    pg_fetches_peer_gone(node, peer, reason);
+    pg_uploads_peer_gone(node, peer);
+}
+
+void pg_work_stop(struct pg_node *node)
+{
+    pg_coordinator_stop(node);
+}
+
+void pg_work_advance(struct pg_node *node)
+{
+    pg_donor_advance(node);
+    pg_coordinator_advance(node);
+    pg_fetches_advance(node);
+    pg_uploads_advance(node);
+}
+
+void pg_work_describe_peer(const struct pg_node *node, const struct pg_peer *peer,
+                           struct pg_peer_view *view)
+{
+    (void)node;
+    view->standing = peer->contact.standing;
+}

@@ -1,0 +1,1 @@
+set(WORK_SOURCES device.c disk.c job.c work.c)

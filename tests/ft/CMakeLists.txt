@@ -1,0 +1,1 @@
+include(trust.cmake OPTIONAL)
