@@ -24,4 +24,15 @@ struct pg_id pg_random_id_sharing(const struct pg_id *near, unsigned bits, struc
 /* Bit 0 is the most significant. */
 void pg_flip_bit(struct pg_id *id, unsigned bit);
 
+/* The ids whose first `bits` bits are those of `prefix`. Zero-initialised means everyone. */
+struct pg_region {
+    struct pg_id prefix;
+    unsigned bits;
+};
+
+static inline bool pg_region_holds(const struct pg_region *region, const struct pg_id *id)
+{
+    return pg_shared_bits(&region->prefix, id) >= region->bits;
+}
+
 #endif

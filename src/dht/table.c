@@ -221,6 +221,31 @@ unsigned pg_table_depth(const struct pg_table *table)
     return (unsigned)depth;
 }
 
+/* The share of all ids that are closer to `a` than `b` is, to 32 bits and never 0. */
+static double share_within(const struct pg_id *a, const struct pg_id *b)
+{
+    uint32_t distance = 0;
+    for (size_t i = 0; i < sizeof distance; i++)
+        distance = distance << 8 | (a->bytes[i] ^ b->bytes[i]);
+    return (distance + 1.0) / 0x1p32;
+}
+
+/* The estimate is off by a quarter or so. It overrules a table with room to spare only when it is
+ * far larger, as it is for a newcomer to a large swarm. */
+size_t pg_table_population(const struct pg_table *table)
+{
+    const size_t known = pg_table_size(table);
+    struct pg_dht_contact closest[PG_DHT_K];
+    if (pg_table_closest(table, &table->self, false, closest) < PG_DHT_K)
+        return known;
+    const size_t estimate =
+        (size_t)((PG_DHT_K - 1) / share_within(&table->self, &closest[PG_DHT_K - 1].id));
+    bool any_full = false;
+    PG_EACH (bucket, table->buckets)
+        any_full |= bucket->entries.count == PG_DHT_K;
+    return estimate > (any_full ? known : 2 * known) ? estimate : known;
+}
+
 bool pg_table_next_refresh(struct pg_table *table, pg_time now, struct pg_rng *rng,
                            struct pg_id *target)
 {

@@ -62,6 +62,10 @@ size_t pg_table_size(const struct pg_table *table);
  * log2(members / PG_DHT_K). */
 unsigned pg_table_depth(const struct pg_table *table);
 
+/* About how many other members can be dialled, going by how near the closest contacts are. Exact
+ * if the table holds them all and no bucket is full. */
+size_t pg_table_population(const struct pg_table *table);
+
 /* A random id in a bucket that is due for a lookup, which is then no longer due. The buckets past
  * the table's depth are left to lookups of the node's own id. */
 bool pg_table_next_refresh(struct pg_table *table, pg_time now, struct pg_rng *rng,

@@ -165,7 +165,7 @@ struct pg_peer *pg_card_learn(struct pg_node *node, struct pg_bytes encoded,
     peer->record.size = 0;
     pg_buf_add(&peer->record, encoded.data, encoded.size);
     pg_reach_has_news(peer);
-    node->news++;
+    pg_peer_changed(node, peer);
     return peer;
 }
 

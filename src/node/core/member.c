@@ -140,7 +140,7 @@ static void come_online(struct pg_node *node, struct pg_peer *peer)
     peer->seen_at = peer->heard_at = peer->used_at = node->now;
     peer->linked_at = node->now;
     node->online++;
-    node->news++;
+    pg_peer_changed(node, peer);
 }
 
 void pg_member_on_hello(struct pg_node *node, uint64_t link, const PgMsgHello *hello)
@@ -202,7 +202,7 @@ void pg_member_lose(struct pg_node *node, struct pg_peer *peer, const char *reas
     peer->lost = reason != NULL;
     peer->seen_at = node->now;
     node->online--;
-    node->news++;
+    pg_peer_changed(node, peer);
     if (reason && peer->acquainted)
         pg_act_log(node, "%s is gone: %s", peer->contact.name, reason);
     if (reason)

@@ -31,6 +31,36 @@ struct pg_peer *pg_peers_find(const struct pg_node *node, const struct pg_id *id
     return NULL;
 }
 
+static void unlist(struct pg_node *node, struct pg_peer *peer)
+{
+    if (peer->older)
+        peer->older->newer = peer->newer;
+    if (peer->newer)
+        peer->newer->older = peer->older;
+    else if (node->last_changed == peer)
+        node->last_changed = peer->older;
+}
+
+void pg_peer_changed(struct pg_node *node, struct pg_peer *peer)
+{
+    peer->changed_at = ++node->news;
+    if (peer == &node->self)
+        return;
+    unlist(node, peer);
+    peer->newer = NULL;
+    peer->older = node->last_changed;
+    if (peer->older)
+        peer->older->newer = peer;
+    node->last_changed = peer;
+}
+
+struct pg_peer *pg_peers_changed_since(const struct pg_node *node, uint64_t news,
+                                       const struct pg_peer *after)
+{
+    struct pg_peer *next = after ? after->older : node->last_changed;
+    return next && next->changed_at > news ? next : NULL;
+}
+
 struct pg_peer *pg_peers_add(struct pg_node *node, const struct pg_id *id)
 {
     struct pg_peer *peer = pg_peers_find(node, id);
@@ -40,7 +70,7 @@ struct pg_peer *pg_peers_add(struct pg_node *node, const struct pg_id *id)
     peer->contact.id = *id;
     peer->seen_at = peer->dial_at = peer->connects_since = node->now;
     PG_PUSH(node->peers, peer);
-    node->news++;
+    pg_peer_changed(node, peer);
     return peer;
 }
 
@@ -115,7 +145,8 @@ void pg_peer_done_with(struct pg_node *node, struct pg_peer *peer)
 {
     peer->uses--;
     peer->used_at = node->now;
-    node->news += peer->uses == 0; /* a job may have been waiting for a free connection */
+    if (peer->uses == 0)
+        pg_peer_changed(node, peer); /* a job may have been waiting for a free connection */
 }
 
 bool pg_peer_may_ask(const struct pg_node *node, struct pg_peer *peer, unsigned connections)
@@ -141,6 +172,7 @@ static void forget(struct pg_node *node, struct pg_peer *peer)
 {
     if (peer->acquainted)
         pg_act(node, (struct pg_action){.kind = PG_ACTION_FORGET_PEER, .id = peer->contact.id});
+    unlist(node, peer);
     PG_REMOVE_VALUE(node->peers, peer);
     pg_peer_clear(peer);
     free(peer);
@@ -167,7 +199,7 @@ void pg_peers_tidy(struct pg_node *node)
         else
             resting += is_at_rest(peer);
     }
-    for (; resting > PG_ACQUAINTANCES_MAX; resting--) {
+    for (; resting > pg_acquaintances_max(node); resting--) {
         struct pg_peer *least = NULL;
         PG_EACH (peer, node->peers)
             if (is_at_rest(*peer) && (!least || is_dearer(least, *peer)))

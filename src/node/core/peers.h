@@ -5,8 +5,11 @@
 
 #include "node/core/state.h"
 
-/* Peers with no link that are remembered; past that, those unseen for longest are forgotten. */
-enum { PG_ACQUAINTANCES_MAX = 256 };
+/* How many peers with no link are remembered; past that, those unseen for longest are forgotten. */
+static inline size_t pg_acquaintances_max(const struct pg_node *node)
+{
+    return PG_MAX(node->config.max_connections, PG_DEFAULT_CONNECTIONS);
+}
 
 struct pg_peer *pg_peers_find(const struct pg_node *node, const struct pg_id *id);
 
@@ -17,6 +20,16 @@ struct pg_peer *pg_peers_add(struct pg_node *node, const struct pg_id *id);
 struct pg_peer *pg_peers_meet(struct pg_node *node, const struct pg_dht_contact *contact);
 
 void pg_peers_recall(struct pg_node *node, const struct pg_event *event);
+
+/* Raise node->news on the peer's account: it is new, has come online or gone, has a new card, is
+ * no longer being reached or is no longer in use. */
+void pg_peer_changed(struct pg_node *node, struct pg_peer *peer);
+
+/* Walk the peers that have changed since node->news was `news`, the latest first: all of them, for
+ * 0. `after` is NULL or the last one given, and NULL is the end. A change moves a peer to the
+ * front, so fetch the next before doing what may change this one, and change no other. */
+struct pg_peer *pg_peers_changed_since(const struct pg_node *node, uint64_t news,
+                                       const struct pg_peer *after);
 
 /* Keep the peer after its link has ended, and across restarts. */
 void pg_peer_acquaint(struct pg_node *node, struct pg_peer *peer);

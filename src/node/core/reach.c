@@ -94,7 +94,7 @@ static void end(struct pg_node *node, struct pg_peer *peer)
     pg_links_abandon(node, PG_LINK_TO_REACH, &peer->contact.id, false);
     pg_reach_free(peer->reach);
     peer->reach = NULL;
-    node->news++;
+    pg_peer_changed(node, peer);
 }
 
 void pg_reach_succeeded(struct pg_node *node, struct pg_peer *peer)

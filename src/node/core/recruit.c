@@ -127,5 +127,5 @@ void pg_recruit_advance(struct pg_node *node, struct pg_run *run)
     run->surveyed_at = node->now;
     node->unsettled = true;
     if (room)
-        pg_survey_begin(node);
+        pg_survey_begin(node, &(struct pg_region){0}, pg_acquaintances_max(node));
 }

@@ -5,7 +5,8 @@
 #include "node/core/reach.h"
 
 enum {
-    RUNNING_MAX = 8,
+    RUNNING_USUAL = 8,
+    RUNNING_MAX = 64,
     CLIENTS_LISTED_MAX = 64,
     RECORDS_MAX = CLIENTS_LISTED_MAX + PG_SHELF_PER_KEY, /* in one answer */
 
@@ -142,7 +143,7 @@ static void meet_client(struct pg_node *node, struct pg_peer *client)
     client->seen_at = node->now;
     if (client->lost && client->failed_dials > 1)
         client->dial_at = node->now;
-    node->news++;
+    pg_peer_changed(node, client);
 }
 
 static void take_record(struct pg_node *node, struct pg_search *search, struct pg_bytes encoded,
@@ -257,11 +258,18 @@ static void refresh(struct pg_node *node)
 }
 
 /* A small connection limit is shared among fewer lookups, so that they do not evict each other. */
+size_t pg_searches_at_once(const struct pg_node *node)
+{
+    const size_t limit = node->config.max_connections;
+    const size_t room = PG_MAX(limit / (4 * PG_LOOKUP_IN_FLIGHT), 1);
+    const size_t share = PG_MAX(RUNNING_USUAL * limit / PG_DEFAULT_CONNECTIONS, RUNNING_USUAL);
+    return PG_MIN(PG_MIN(room, share), RUNNING_MAX);
+}
+
 void pg_searches_advance(struct pg_node *node)
 {
     struct pg_searches *searches = node->searches;
-    const size_t room = node->config.max_connections / (4 * PG_LOOKUP_IN_FLIGHT);
-    const size_t running = PG_MIN(PG_MAX(room, 1), RUNNING_MAX);
+    const size_t running = pg_searches_at_once(node);
     for (size_t i = 0; i < PG_MIN(searches->all.count, running);) {
         struct pg_search *search = searches->all.items[i];
         if (!advance(node, search)) {

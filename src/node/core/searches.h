@@ -35,6 +35,9 @@ void pg_searches_free(struct pg_searches *searches);
 
 void pg_search_begin(struct pg_node *node, const struct pg_id *target, struct pg_search_for aim);
 
+/* How many run at once. The rest wait their turn. */
+size_t pg_searches_at_once(const struct pg_node *node);
+
 /* Drop the search for that kind of record with that tag, if there is one. Not from a `done`. */
 void pg_search_cancel(struct pg_node *node, uint8_t kind, uint64_t tag);
 

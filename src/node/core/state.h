@@ -60,6 +60,10 @@ struct pg_peer {
     pg_time connects_since; /* for pg_peer_may_ask() */
     unsigned connects;
 
+    uint64_t changed_at;           /* node->news at its last change: see pg_peers_changed_since() */
+    struct pg_peer *newer, *older; /* in that order */
+    uint64_t surveyed_in;          /* the last survey that counted it */
+
     struct pg_dealings dealings;
 };
 
@@ -93,6 +97,7 @@ struct pg_node {
     PG_VEC(struct pg_peer *) peers;
     size_t online;
     uint64_t news; /* rises whenever a peer comes, goes or changes */
+    struct pg_peer *last_changed;
     struct pg_table table;
     struct pg_shelf shelf;
 
