@@ -170,11 +170,29 @@ static void recall_blob(void *host, const struct pg_id *id, uint64_t size)
 
 static void recall_peer(void *host, const struct pg_stored_peer *peer)
 {
-    struct pg_contact contact = {
-        .id = peer->id, .address_count = peer->address_count, .left = peer->left};
+    struct pg_contact contact = {.id = peer->id,
+                                 .address_count = peer->address_count,
+                                 .left = peer->left,
+                                 .standing = peer->standing};
     memcpy(contact.addresses, peer->addresses, sizeof contact.addresses);
     pg_text_copy_line(contact.name, sizeof contact.name, peer->name);
     pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_PEER_RECALLED, .contact = &contact});
+}
+
+static bool recall_model(struct pg_host *host, struct pg_error *error)
+{
+    struct pg_bayes model;
+    if (!pg_store_get_model(host->store, &model, error))
+        return false;
+    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_MODEL_RECALLED, .model = &model});
+    return true;
+}
+
+static bool recall(struct daemon *daemon, struct pg_error *error)
+{
+    struct pg_host *host = &daemon->host;
+    return (!daemon->was_member || pg_store_list_peers(host->store, recall_peer, host, error)) &&
+           pg_blob_store_list(host->blobs, recall_blob, host, error) && recall_model(host, error);
 }
 
 static void forget_peer(void *store, const struct pg_stored_peer *peer)
@@ -230,9 +248,7 @@ static void start(struct daemon *daemon)
 {
     struct pg_host *host = &daemon->host;
     const struct pg_invitation *invitation = daemon->options->invitation;
-    if (!start_listening(daemon, daemon->error) ||
-        !pg_blob_store_list(host->blobs, recall_blob, host, daemon->error) ||
-        (daemon->was_member && !pg_store_list_peers(host->store, recall_peer, host, daemon->error)))
+    if (!start_listening(daemon, daemon->error) || !recall(daemon, daemon->error))
         return;
     if (invitation)
         pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_JOIN,

@@ -10,6 +10,7 @@
 #include "node/host/jobs.h"
 #include "node/host/network.h"
 #include "node/host/store.h"
+#include "node/host/strand.h"
 #include "node/host/transport.h"
 #include "node/host/workers.h"
 
@@ -64,9 +65,11 @@ static void remember_peer(struct pg_host *host, struct pg_action *action)
     struct pg_stored_peer peer = {.id = contact->id,
                                   .name = contact->name,
                                   .address_count = contact->address_count,
-                                  .left = contact->left};
+                                  .left = contact->left,
+                                  .standing = contact->standing};
     memcpy(peer.addresses, contact->addresses, sizeof peer.addresses);
-    pg_store_put_peer(host->store, &peer);
+    if (host->store)
+        pg_store_put_peer(host->store, &peer);
 }
 
 static void forget_peer(struct pg_host *host, struct pg_action *action)
@@ -77,6 +80,49 @@ static void forget_peer(struct pg_host *host, struct pg_action *action)
 static void remove_blob(struct pg_host *host, struct pg_action *action)
 {
     pg_blob_store_remove(host->blobs, &action->id);
+}
+
+static void remember_model(struct pg_host *host, struct pg_action *action)
+{
+    if (host->store)
+        pg_store_put_model(host->store, action->model);
+}
+
+static void observe(struct pg_host *host, struct pg_action *action)
+{
+    if (!host->config.lone)
+        pg_observations_add(&host->observations, &action->id, action->observation);
+}
+
+struct planning {
+    struct pg_host *host;
+    struct pg_id job;
+    struct pg_allotment *allotment;
+};
+
+static void allot(void *context)
+{
+    const struct planning *planning = context;
+    pg_allot(planning->allotment);
+}
+
+static void on_planned(void *context)
+{
+    struct planning *planning = context;
+    if (!planning->host->stopping)
+        pg_host_step(planning->host, &(struct pg_event){.kind = PG_EVENT_PLANNED,
+                                                        .id = planning->job,
+                                                        .allotment = planning->allotment});
+    free(planning->allotment);
+    free(planning);
+}
+
+static void plan(struct pg_host *host, struct pg_action *action)
+{
+    struct planning *planning = pg_alloc(1, sizeof *planning);
+    *planning = (struct planning){host, action->id, action->allotment};
+    action->allotment = NULL;
+    pg_strand_add(host->planner, allot, on_planned, planning);
 }
 
 /* A performer may take what an action owns, and leave the field empty. */
@@ -95,11 +141,14 @@ static void (*const performers[])(struct pg_host *host, struct pg_action *action
     [PG_ACTION_PINGED] = pg_inquiries_answered,
     [PG_ACTION_REMEMBER_PEER] = remember_peer,
     [PG_ACTION_FORGET_PEER] = forget_peer,
+    [PG_ACTION_REMEMBER_MODEL] = remember_model,
     [PG_ACTION_STORE_BLOB] = pg_network_store_blob,
     [PG_ACTION_REMOVE_BLOB] = remove_blob,
     [PG_ACTION_PREPARE] = pg_workers_begin,
     [PG_ACTION_RUN] = pg_workers_begin,
     [PG_ACTION_ABORT] = pg_workers_abort,
+    [PG_ACTION_PLAN] = plan,
+    [PG_ACTION_OBSERVE] = observe,
     [PG_ACTION_BIND] = pg_jobs_perform,
     [PG_ACTION_SPLIT] = pg_jobs_perform,
     [PG_ACTION_MERGE] = pg_jobs_perform,
@@ -120,7 +169,8 @@ void pg_host_perform(struct pg_host *host)
     host->performing = true;
     struct pg_action action;
     while (pg_node_next_action(host->core, &action)) {
-        performers[action.kind](host, &action);
+        if (performers[action.kind])
+            performers[action.kind](host, &action);
         pg_action_free(&action);
     }
     host->performing = false;
@@ -144,6 +194,7 @@ bool pg_host_open(struct pg_host *host, struct pg_error *error)
     randombytes_buf(&host->config.node.seed, sizeof host->config.node.seed);
     host->config.node.crypto = (struct pg_crypto){pg_identity_sign, pg_identity_verify};
     host->inquiries = pg_inquiries_new();
+    host->planner = pg_strand_new(&host->loop);
     host->core = pg_node_new(&host->config.node);
     host->workers = pg_workers_new();
     host->jobs = pg_jobs_new(host);
@@ -167,7 +218,10 @@ void pg_host_close(struct pg_host *host)
 {
     pg_host_stop(host);
     uv_run(&host->loop, UV_RUN_DEFAULT);
+    pg_strand_close(host->planner);
+    uv_run(&host->loop, UV_RUN_DEFAULT);
     uv_loop_close(&host->loop);
+    pg_observations_free(&host->observations);
     pg_inquiries_free(host->inquiries);
     pg_jobs_free(host->jobs);
     pg_workers_free(host->workers);

@@ -8,6 +8,7 @@
 
 #include "net/swarm.h"
 #include "node/core/node.h"
+#include "node/host/observations.h"
 
 struct pg_host_config {
     struct pg_node_config node;
@@ -30,6 +31,8 @@ struct pg_host {
     struct pg_workers *workers;
     struct pg_jobs *jobs;
     struct pg_inquiries *inquiries;
+    struct pg_strand *planner;
+    struct pg_observations observations;
 
     /* A lone run has none of these. */
     struct pg_swarm swarm;

@@ -5,10 +5,11 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "node/host/store_figures.h"
 #include "node/host/store_schema.h"
 
-/* A statement and the values that it may use: ?1 the id, ?2 the key, ?3 the text, ?4 the bytes and
- * ?5 the number. */
+/* A statement and the values that it may use: ?1 the id, ?2 the key, ?3 the text, ?4 the bytes,
+ * ?5 the number and ?6 the figures. */
 struct statement {
     const char *sql;
     struct pg_id id;
@@ -16,6 +17,7 @@ struct statement {
     uint8_t bytes[PG_ADDRESSES_MAX * PG_ADDRESS_PACKED];
     size_t size;
     int number;
+    struct pg_buf figures;
 };
 
 typedef PG_VEC(struct statement) statements;
@@ -45,6 +47,7 @@ static sqlite3_stmt *prepare(sqlite3 *db, const struct statement *values)
     sqlite3_bind_text(prepared, 3, values->text, -1, SQLITE_STATIC);
     sqlite3_bind_blob(prepared, 4, values->bytes, (int)values->size, SQLITE_STATIC);
     sqlite3_bind_int(prepared, 5, values->number);
+    sqlite3_bind_blob(prepared, 6, values->figures.data, (int)values->figures.size, SQLITE_STATIC);
     return prepared;
 }
 
@@ -70,6 +73,7 @@ static void commit(struct pg_store *store, statements group)
             execute(store, statement, &failed);
         free(statement->key);
         free(statement->text);
+        pg_buf_free(&statement->figures);
     }
     free(group.items);
     execute(store, &(struct statement){.sql = "COMMIT"}, &failed);
@@ -150,6 +154,7 @@ void pg_store_close(struct pg_store *store)
 struct row {
     struct pg_id id;
     char *text;
+    struct pg_buf figures;
     struct pg_stored_peer peer;
 };
 
@@ -166,20 +171,23 @@ static void read_addresses(sqlite3_stmt *query, int column, struct pg_stored_pee
     }
 }
 
-/* The columns are a text, then perhaps an id, then perhaps a peer's addresses and flag. */
+/* The columns are a text, and then perhaps: figures; an id; a peer's addresses and flag. */
 static void copy_row(sqlite3_stmt *query, rows *found)
 {
     struct row row = {0};
     const int columns = sqlite3_column_count(query);
-    if (columns > 1) {
-        const void *id = sqlite3_column_blob(query, 1);
-        if (!pg_id_load(id, (size_t)sqlite3_column_bytes(query, 1), &row.id))
+    if (columns > 2) {
+        const void *id = sqlite3_column_blob(query, 2);
+        if (!pg_id_load(id, (size_t)sqlite3_column_bytes(query, 2), &row.id))
             return;
     }
-    if (columns > 2) {
-        read_addresses(query, 2, &row.peer);
-        row.peer.left = sqlite3_column_int(query, 3) != 0;
+    if (columns > 3) {
+        read_addresses(query, 3, &row.peer);
+        row.peer.left = sqlite3_column_int(query, 4) != 0;
     }
+    const void *figures = columns > 1 ? sqlite3_column_blob(query, 1) : NULL;
+    if (figures)
+        pg_buf_add(&row.figures, figures, (size_t)sqlite3_column_bytes(query, 1));
     const char *text = (const char *)sqlite3_column_text(query, 0);
     row.text = pg_strdup(text ? text : "");
     PG_PUSH(*found, row);
@@ -187,8 +195,10 @@ static void copy_row(sqlite3_stmt *query, rows *found)
 
 static void free_rows(rows found)
 {
-    PG_EACH (row, found)
+    PG_EACH (row, found) {
         free(row->text);
+        pg_buf_free(&row->figures);
+    }
     free(found.items);
 }
 
@@ -237,7 +247,8 @@ void pg_store_put_peer(struct pg_store *store, const struct pg_stored_peer *peer
 {
     assert(peer->address_count <= PG_ADDRESSES_MAX);
     struct statement put = {
-        .sql = "REPLACE INTO peers (id, name, addresses, has_left) VALUES (?1, ?3, ?4, ?5)",
+        .sql = "REPLACE INTO peers (id, name, addresses, has_left, standing) "
+               "VALUES (?1, ?3, ?4, ?5, ?6)",
         .id = peer->id,
         .text = pg_strdup(peer->name ? peer->name : ""),
         .size = peer->address_count * PG_ADDRESS_PACKED,
@@ -245,6 +256,7 @@ void pg_store_put_peer(struct pg_store *store, const struct pg_stored_peer *peer
     };
     for (size_t i = 0; i < peer->address_count; i++)
         pg_address_pack(&peer->addresses[i], put.bytes + i * PG_ADDRESS_PACKED);
+    pg_standing_pack(&peer->standing, &put.figures);
     enqueue(store, put);
 }
 
@@ -257,16 +269,39 @@ bool pg_store_list_peers(struct pg_store *store,
                          void (*visit)(void *context, const struct pg_stored_peer *peer),
                          void *context, struct pg_error *error)
 {
-    const struct statement query = {.sql = "SELECT name, id, addresses, has_left FROM peers"};
+    const struct statement query = {
+        .sql = "SELECT name, standing, id, addresses, has_left FROM peers"};
     rows found = {0};
     const bool read = select_rows(store, &query, &found, error);
     PG_EACH (row, found) {
         row->peer.id = row->id;
         row->peer.name = row->text;
+        row->peer.standing = pg_standing_unpack(pg_buf_bytes(&row->figures));
         visit(context, &row->peer);
     }
     free_rows(found);
     return read;
+}
+
+bool pg_store_get_model(struct pg_store *store, struct pg_bayes *model, struct pg_error *error)
+{
+    const struct statement query = {
+        .sql = "SELECT name, figures FROM models WHERE name = 'reliability'"};
+    rows found = {0};
+    const bool read = select_rows(store, &query, &found, error);
+    *model = (struct pg_bayes){0};
+    if (found.count)
+        *model = pg_model_unpack(pg_buf_bytes(&found.items[0].figures));
+    free_rows(found);
+    return read;
+}
+
+void pg_store_put_model(struct pg_store *store, const struct pg_bayes *model)
+{
+    struct statement put = {.sql =
+                                "REPLACE INTO models (name, figures) VALUES ('reliability', ?6)"};
+    pg_model_pack(model, &put.figures);
+    enqueue(store, put);
 }
 
 void pg_store_put_job(struct pg_store *store, const struct pg_id *id, const char *report)
@@ -283,7 +318,7 @@ bool pg_store_list_jobs(struct pg_store *store,
                         void (*visit)(void *context, const struct pg_id *id, const char *report),
                         void *context, struct pg_error *error)
 {
-    const struct statement query = {.sql = "SELECT report, id FROM jobs ORDER BY position"};
+    const struct statement query = {.sql = "SELECT report, NULL, id FROM jobs ORDER BY position"};
     rows found = {0};
     const bool read = select_rows(store, &query, &found, error);
     PG_EACH (row, found)

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/id.h"
 #include "net/address.h"
+#include "sched/bayes.h"
 
 enum { PG_STORE_JOBS_MAX = 1000 };
 
@@ -19,6 +20,7 @@ struct pg_stored_peer {
     struct pg_address addresses[PG_ADDRESSES_MAX];
     size_t address_count;
     bool left;
+    struct pg_standing standing;
 };
 
 /* Open the database in `home`, creating it or bringing it up to date. Hold the home's lock. */
@@ -40,6 +42,10 @@ void pg_store_forget_peer(struct pg_store *store, const struct pg_id *id);
 bool pg_store_list_peers(struct pg_store *store,
                          void (*visit)(void *context, const struct pg_stored_peer *peer),
                          void *context, struct pg_error *error);
+
+/* The model of peers' reliability: an untrained one, until the first put. */
+bool pg_store_get_model(struct pg_store *store, struct pg_bayes *model, struct pg_error *error);
+void pg_store_put_model(struct pg_store *store, const struct pg_bayes *model);
 
 /* A job keeps the place of its first put. Only the newest PG_STORE_JOBS_MAX are kept. */
 void pg_store_put_job(struct pg_store *store, const struct pg_id *id, const char *report);

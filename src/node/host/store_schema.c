@@ -14,6 +14,9 @@ static const char *const migrations[] = {
     "                    has_left INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE jobs (position INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE,"
     "                   report TEXT NOT NULL);",
+
+    "ALTER TABLE peers ADD COLUMN standing BLOB NOT NULL DEFAULT x'';"
+    "CREATE TABLE models (name TEXT PRIMARY KEY, figures BLOB NOT NULL) WITHOUT ROWID;",
 };
 
 static bool failed(sqlite3 *db, const char *path, struct pg_error *error)

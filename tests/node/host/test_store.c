@@ -122,6 +122,47 @@ TEST(peers_are_replaced_and_forgotten)
     pg_store_close(store);
 }
 
+static void copy_standing(void *standing, const struct pg_stored_peer *peer)
+{
+    *(struct pg_standing *)standing = peer->standing;
+}
+
+static void assert_figures(struct pg_store *store, const struct pg_standing *expected_standing,
+                           const struct pg_bayes *expected_model)
+{
+    struct pg_error error;
+    struct pg_standing standing = {.failures = 99};
+    struct pg_bayes model;
+    assert_ok(pg_store_list_peers(store, copy_standing, &standing, &error), &error);
+    assert_ok(pg_store_get_model(store, &model, &error), &error);
+    assert_memory_equal(&standing, expected_standing, sizeof standing);
+    assert_memory_equal(&model, expected_model, sizeof model);
+}
+
+TEST(a_version_1_database_learns_standings_and_a_model)
+{
+    const struct pg_standing stranger = {0};
+    const struct pg_bayes untrained = {0};
+    run_sql(frozen_version_1);
+    struct pg_store *store = reopen(NULL);
+    assert_figures(store, &stranger, &untrained);
+
+    const struct pg_stored_peer bob = {
+        .id = {{1}}, .standing = {0.1, 2.5, 3, 4, 5, 6, 7, 8, 9, 10, UINT64_C(1) << 50}};
+    struct pg_bayes model = {.samples = {1.5, 2}};
+    model.counts[1][PG_FEATURES - 1][PG_FEATURE_BINS - 1] = 0.3;
+    pg_store_put_peer(store, &bob);
+    pg_store_put_model(store, &model);
+    store = reopen(store);
+    assert_figures(store, &bob.standing, &model);
+
+    /* One is cut short, and the other starts with a NaN. */
+    run_sql("UPDATE peers SET standing = substr(standing, 9);"
+            "UPDATE models SET figures = CAST(x'ffffffffffffffff' || substr(figures, 9) AS BLOB)");
+    assert_figures(store, &stranger, &untrained);
+    pg_store_close(store);
+}
+
 TEST(jobs_keep_their_order_and_only_the_newest_stay)
 {
     enum { TOTAL = PG_STORE_JOBS_MAX + 25 };
@@ -189,6 +230,7 @@ int main(void)
         WITH_FIXTURE(a_version_1_database_opens),
         WITH_FIXTURE(settings_are_read_back_at_once_and_after_a_restart),
         WITH_FIXTURE(peers_are_replaced_and_forgotten),
+        WITH_FIXTURE(a_version_1_database_learns_standings_and_a_model),
         WITH_FIXTURE(jobs_keep_their_order_and_only_the_newest_stay),
         WITH_FIXTURE(a_failed_write_is_logged_and_the_rest_go_on),
         WITH_FIXTURE(a_newer_or_damaged_database_is_refused_and_left_alone),
