@@ -23,7 +23,14 @@ FOLDERS = (
     "sim",
     "cli",
 )
-PURE_LIBRARIES = ("pg_job_form", "pg_exec_device", "pg_net", "pg_dht", "pg_sched", "pg_ft", "pg_core")
+PURE_LIBRARIES = (
+    "pg_job_form",
+    "pg_exec_device",
+    "pg_net",
+    "pg_dht",
+    "pg_sched",
+    "pg_core",
+)
 
 # What pure code may call outside the project. A list of what is allowed, because one of what is
 # forbidden would miss the call that nobody thought of.

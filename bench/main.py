@@ -13,6 +13,7 @@ from pathlib import Path
 
 from measure import Command, interleave, print_comparison, print_heading
 from scheduler import compare_planning
+from sharing import replay, sharing, staying_home
 from workloads import Bench
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -104,7 +105,10 @@ def large(bench: Bench, _runs: int) -> None:
     print(f"\nBeyond the driver's own: {peak - statistics.median(floor):.0f} MB")
 
 
-PARTS = {part.__name__: part for part in (lone, growth, swarm, detection, large)}
+PARTS = {
+    part.__name__: part
+    for part in (lone, growth, swarm, sharing, staying_home, replay, detection, large)
+}
 PART_NAMES = ["scheduler", *PARTS]  # the first needs no device, baseline or workload
 
 

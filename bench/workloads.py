@@ -4,7 +4,7 @@ import itertools
 import math
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,9 +99,14 @@ class Bench:
             yield homes[0]
 
     @contextmanager
-    def node(self, home: str, *flags: str) -> Iterator[None]:
+    def node(
+        self, home: str, *flags: str, env: Mapping[str, str] | None = None, one_thread: bool = True
+    ) -> Iterator[None]:
         plain = self.in_home(home, "node", "--listen", "127.0.0.1:0", "--name", home, *flags)
-        command, log = Command(plain.words, {**plain.env, **ONE_THREAD}), self.work / f"{home}.log"
+        command = Command(
+            plain.words, {**plain.env, **(ONE_THREAD if one_thread else {}), **(env or {})}
+        )
+        log = self.work / f"{home}.log"
         with log.open("wb") as errors, command.start(PIPE, errors) as process:
             try:
                 if not (process.stdout and process.stdout.readline().startswith(b"ready")):

@@ -4,6 +4,6 @@
   <routers cone="0.6" symmetric="0.2"/>
   <network upload="2M" download="10M" relay_rate="1M" loss="0.001"/>
   <churn restarted="0.5" downtime="1m" moved="0.5"/>
-  <devices share="0.8" speed_min="0.5" speed_max="4"/>
+  <devices share="0.8" speed="loguniform(0.5,4)"/>
   <job rows="1000000" row_cost="0.01" whole="50M"/>
 </scenario>

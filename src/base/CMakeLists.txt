@@ -1,3 +1,3 @@
 pg_library(base
-  SOURCES alloc.c buf.c error.c id.c log.c ranges.c rng.c text.c
+  SOURCES agenda.c alloc.c buf.c error.c id.c index.c log.c ranges.c rng.c text.c
   USES PkgConfig::SODIUM)

@@ -15,11 +15,6 @@ int pg_id_compare(const struct pg_id *a, const struct pg_id *b)
     return memcmp(a->bytes, b->bytes, PG_ID_SIZE);
 }
 
-bool pg_id_equal(const struct pg_id *a, const struct pg_id *b)
-{
-    return pg_id_compare(a, b) == 0;
-}
-
 struct pg_id_text pg_id_hex(const struct pg_id *id)
 {
     struct pg_id_text hex;

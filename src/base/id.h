@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { PG_ID_SIZE = 32, PG_ID_SHORT_DIGITS = 12 };
 
@@ -21,7 +22,11 @@ struct pg_id_text {
 struct pg_id pg_id_of(const void *bytes, size_t size);
 
 int pg_id_compare(const struct pg_id *a, const struct pg_id *b);
-bool pg_id_equal(const struct pg_id *a, const struct pg_id *b);
+
+static inline bool pg_id_equal(const struct pg_id *a, const struct pg_id *b)
+{
+    return memcmp(a->bytes, b->bytes, PG_ID_SIZE) == 0;
+}
 
 struct pg_id_text pg_id_hex(const struct pg_id *id);
 

@@ -1,6 +1,8 @@
 pg_library(cli
-  SOURCES args.c ask.c cancel.c devices.c invite.c jobs.c leave.c node.c output.c peers.c
-          ping.c progress.c run.c show.c sim.c sim_etc.c status.c
+  SOURCES
+    args.c ask.c output.c progress.c show.c figures.c page.c plot.c sweep.c
+    cancel.c devices.c invite.c jobs.c leave.c node.c peers.c ping.c run.c sim.c sim_etc.c status.c
+    trace.c
   USES pg_host pg_sim m)
 
 add_executable(peergrid main.c)

@@ -12,8 +12,8 @@ static void keep_result(void *context, const json_t *answer)
         *result = json_incref(json_object_get(answer, "result"));
 }
 
-static bool fetch(const char *home, json_t *request, const char *otherwise, json_t **result,
-                  struct pg_error *error)
+bool pg_ask_for(const char *home, json_t *request, const char *otherwise, json_t **result,
+                struct pg_error *error)
 {
     int fd;
     if (!pg_control_connect(home, &fd, error))
@@ -33,7 +33,7 @@ bool pg_ask(const struct pg_args *args, json_t *request, void (*show)(const json
             const char *otherwise, struct pg_error *error)
 {
     json_t *result = NULL;
-    const bool answered = fetch(args->home, request, otherwise, &result, error);
+    const bool answered = pg_ask_for(args->home, request, otherwise, &result, error);
     if (answered)
         pg_show(args, result, show);
     json_decref(result);

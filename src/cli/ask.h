@@ -13,6 +13,10 @@ extern const struct pg_spec_flag pg_json_flags[];
 bool pg_ask(const struct pg_args *args, json_t *request, void (*show)(const json_t *result),
             const char *otherwise, struct pg_error *error);
 
+/* Likewise, but the request is borrowed, and the result is put in `*result`, which was NULL. */
+bool pg_ask_for(const char *home, json_t *request, const char *otherwise, json_t **result,
+                struct pg_error *error);
+
 static inline json_t *pg_question(const char *command)
 {
     return json_pack("{ss}", "command", command);

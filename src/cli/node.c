@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "node/host/daemon.h"
+#include "node/host/hours.h"
 #include "node/host/interfaces.h"
 #include "node/host/workers.h"
 
@@ -20,6 +21,7 @@ static const struct pg_spec_flag FLAGS[] = {
     {"max-relay", "SIZE", "bytes a second passed on for peers behind routers; default 10M"},
     {"no-donate", NULL, "submit jobs, but run nobody else's"},
     {"device", "NAME|INDEX", "a device to use; repeatable; default every GPU, or else the CPU"},
+    {"hours", "FROM-UNTIL", "donate only between these local times, like 18:00-08:00"},
     {"max-memory", "SIZE", "for one task; default half of the machine's"},
     {"max-disk", "SIZE", "for peers' programs and whole tables; default 10G"},
     {"max-launch", "SECONDS", "stop a kernel that shows no progress for this long; default 600"},
@@ -80,7 +82,7 @@ static void allow_many_files(void)
 static bool run(const struct pg_args *args, struct pg_error *error)
 {
     const char *listen = pg_args_get(args, "listen"), *advertise = pg_args_get(args, "advertise");
-    const char *join = pg_args_get(args, "join");
+    const char *join = pg_args_get(args, "join"), *hours = pg_args_get(args, "hours");
     struct pg_address advertised;
     struct pg_invitation invitation;
     struct pg_daemon_options options = {.home = args->home,
@@ -101,6 +103,7 @@ static bool run(const struct pg_args *args, struct pg_error *error)
     return (!listen || resolve("listen", listen, &options.listen, error)) &&
            (!advertise || read_advertise(advertise, &advertised, error)) &&
            (!join || pg_invitation_parse(join, &invitation, error)) &&
+           (!hours || pg_hours_parse(hours, &options.hours, error)) &&
            read_devices(args, &options, error) &&
            pg_args_size(args, "max-memory", 16 << 20, &options.max_memory, error) &&
            pg_args_size(args, "max-disk", 1 << 20, &options.max_disk, error) &&

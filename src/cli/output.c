@@ -154,6 +154,12 @@ int pg_output_fd(const struct pg_output *output)
     return output->fd;
 }
 
+bool pg_output_fill(struct pg_output *output, struct pg_bytes bytes, struct pg_error *error)
+{
+    return pg_file_write(output->fd, bytes.data, bytes.size) ||
+           pg_fail_errno(error, PG_FAILED, "cannot write %s", output->name);
+}
+
 /* Closed before the rename, because that is when a network file system reports a full disk. */
 static bool rename_into_place(struct pg_output *output)
 {

@@ -6,6 +6,7 @@
 #ifndef PG_CLI_OUTPUT_H
 #define PG_CLI_OUTPUT_H
 
+#include "base/buf.h"
 #include "base/error.h"
 
 struct pg_output;
@@ -18,6 +19,9 @@ bool pg_output_clashes(const struct pg_output *a, const struct pg_output *b);
 
 /* Where to write. */
 int pg_output_fd(const struct pg_output *output);
+
+/* Write all of it at once. */
+bool pg_output_fill(struct pg_output *output, struct pg_bytes bytes, struct pg_error *error);
 
 bool pg_output_publish(struct pg_output *output, struct pg_error *error);
 

@@ -4,18 +4,26 @@
 
 static char *row(const json_t *peer)
 {
+    const json_t *service = json_object_get(peer, "service_seconds");
     char *devices = pg_show_device_names(json_object_get(peer, "devices"));
-    char *cells = pg_format("%s\t%.*s\t%s\t%s\t%s\t%.0f\t%s", pg_json_string(peer, "name"),
-                            PG_ID_SHORT_DIGITS, pg_json_string(peer, "id"),
-                            pg_json_string(peer, "address"), pg_json_string(peer, "route"),
-                            pg_json_string(peer, "state"), pg_json_number(peer, "rating"), devices);
+    char *minutes = json_is_number(service) ? pg_format("%.0f min", json_number_value(service) / 60)
+                                            : pg_strdup("no end");
+    char *cells = pg_format(
+        "%s\t%.*s\t%s\t%s\t%s\t%s\t%.2f\t%s\t%.2f\t%.2f\t%.0f\t%s", pg_json_string(peer, "name"),
+        PG_ID_SHORT_DIGITS, pg_json_string(peer, "id"), pg_json_string(peer, "address"),
+        pg_json_string(peer, "route"), pg_json_string(peer, "state"), pg_json_string(peer, "group"),
+        pg_json_number(peer, "availability"), minutes, pg_json_number(peer, "record"),
+        pg_json_number(peer, "reliability"), pg_json_number(peer, "rating"), devices);
     free(devices);
+    free(minutes);
     return cells;
 }
 
 static void show(const json_t *peers)
 {
-    pg_show_table("NAME\tID\tADDRESS\tROUTE\tSTATE\tRATING\tDEVICES", peers, row);
+    pg_show_table("NAME\tID\tADDRESS\tROUTE\tSTATE\tGROUP\tAVAILABLE\tSERVICE\tRECORD\tRELIABLE\t"
+                  "RATING\tDEVICES",
+                  peers, row);
 }
 
 static bool run(const struct pg_args *args, struct pg_error *error)

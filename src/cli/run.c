@@ -20,6 +20,9 @@ static const struct pg_spec_flag FLAGS[] = {
     {"local", NULL, "use only this machine"},
     {"remote", NULL, "use only other peers, and wait if there are none"},
     {"device", "NAME|INDEX", "the device to use on this machine"},
+    {"peers", "A,B", "use only these members, by name or id; repeatable"},
+    {"require", "KEY=VALUE", "use only such devices: vendor, name, type, double or memory"},
+    {"scheduler", "NAME", "the heuristic that divides the rows, or `eager`; default hybrid"},
     {"verify", "POLICY", "how peers' results are checked; this version has only `off`"},
     {"timeout", "SECONDS", "fail the job after this long"},
     {"max-launch", "SECONDS", "with no node: stop a kernel that shows no progress; default 600"},
@@ -69,6 +72,33 @@ static bool read_spec(struct run *run, struct pg_error *error)
     return spec != NULL;
 }
 
+/* All the values of a flag, with commas between. An empty one must not pass for the default. */
+static bool join_values(const struct pg_args *args, const char *name, struct pg_buf *list,
+                        struct pg_error *error)
+{
+    PG_EACH (given, args->flags) {
+        if (strcmp(given->name, name) != 0)
+            continue;
+        if (!given->value[0])
+            return pg_fail(error, PG_BAD_INPUT, "--%s is empty", name);
+        pg_buf_printf(list, "%s%s", list->size ? "," : "", given->value);
+    }
+    return true;
+}
+
+static bool read_terms(const struct pg_args *args, struct pg_terms *terms, struct pg_error *error)
+{
+    const char *scheduler = pg_args_get(args, "scheduler");
+    struct pg_buf peers = {0}, require = {0};
+    const bool read = join_values(args, "peers", &peers, error) &&
+                      join_values(args, "require", &require, error) &&
+                      pg_terms_set(terms, scheduler ? scheduler : "", pg_buf_text(&peers),
+                                   pg_buf_text(&require), error);
+    pg_buf_free(&peers);
+    pg_buf_free(&require);
+    return read;
+}
+
 static bool read_placement(struct run *run, struct pg_error *error)
 {
     const struct pg_args *args = run->args;
@@ -79,11 +109,14 @@ static bool read_placement(struct run *run, struct pg_error *error)
     request->device = pg_strdup(pg_args_get(args, "device"));
     if (request->local && request->remote)
         return pg_fail(error, PG_BAD_INPUT, "give --local or --remote, not both");
+    if (request->local && pg_args_get(args, "peers"))
+        return pg_fail(error, PG_BAD_INPUT, "give --local or --peers, not both");
     if (verify && strcmp(verify, "off") != 0)
         return pg_fail(error, PG_BAD_INPUT,
                        "--verify %s: this version cannot verify results; its one policy is `off`",
                        verify);
-    return pg_args_seconds(args, "timeout", &request->timeout, error) &&
+    return read_terms(args, &request->terms, error) &&
+           pg_args_seconds(args, "timeout", &request->timeout, error) &&
            pg_args_seconds(args, "max-launch", &run->launch_limit, error);
 }
 
@@ -187,11 +220,11 @@ static bool find_node(struct run *run, struct pg_error *error)
     const char *home = run->args->home;
     if (!pg_control_connect(home, &run->node, error))
         return false;
-    if (run->node < 0 && run->request.remote)
+    if (run->node < 0 && (run->request.remote || run->request.terms.peers[0]))
         return pg_fail(error, PG_BAD_INPUT,
-                       "--remote needs a swarm, but no node is running in %s; "
+                       "%s needs a swarm, but no node is running in %s; "
                        "start one with `peergrid node`",
-                       home);
+                       run->request.remote ? "--remote" : "--peers", home);
     return true;
 }
 
@@ -227,9 +260,7 @@ static bool write_report(const struct run *run, struct pg_error *error)
 {
     struct pg_buf line = {0};
     pg_json_add_line(&line, run->progress.report);
-    const bool written =
-        pg_file_write(pg_output_fd(run->report), line.data, line.size) ||
-        pg_fail_errno(error, PG_FAILED, "cannot write %s", pg_args_get(run->args, "report"));
+    const bool written = pg_output_fill(run->report, pg_buf_bytes(&line), error);
     pg_buf_free(&line);
     return written && pg_output_publish(run->report, error);
 }

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "node/host/json.h"
 
-enum { COLUMNS_MAX = 10 };
+enum { COLUMNS_MAX = 16 };
 
 void pg_show(const struct pg_args *args, const json_t *result, void (*show)(const json_t *result))
 {

@@ -1,119 +1,120 @@
-#include <math.h>
-#include <sodium.h>
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/figures.h"
+#include "cli/output.h"
+#include "cli/page.h"
 #include "cli/show.h"
-#include "sim/study.h"
+#include "cli/sweep.h"
+#include "node/host/json.h"
 
 static const struct pg_spec_flag FLAGS[] = {
     {"seed", "N", "what all chance is drawn from; the same seed gives the same run"},
-    {"set", "KEY=VALUE", "override a key of the scenario, such as hosts or network.loss"},
+    {"set", "KEY=VALUE", "override a key, such as hosts; A,B,C or FROM:TO:STEP sweeps it"},
+    {"html", "FILE", "also write one page of plots"},
     {"json", NULL, "print JSON"},
     {0},
 };
 
-static bool set_pair(struct pg_scenario *scenario, const char *pair, struct pg_error *error)
+/* Free the scenario whatever the result. */
+static bool load(const char *path, const struct pg_sweep *sweep, size_t run,
+                 struct pg_scenario *scenario, struct pg_error *error)
 {
-    const char *equals = strchr(pair, '=');
-    if (!equals)
-        return pg_fail(error, PG_BAD_INPUT, "write KEY=VALUE, like hosts=1000");
-    char *key = pg_memdup(pair, (size_t)(equals - pair));
-    const bool set = pg_scenario_set(scenario, key, equals + 1, error);
-    free(key);
-    return set;
-}
-
-static bool apply_flag(struct pg_scenario *scenario, const struct pg_given *flag,
-                       struct pg_error *error)
-{
-    bool applied = true;
-    if (strcmp(flag->name, "seed") == 0)
-        applied = pg_scenario_set(scenario, "seed", flag->value, error);
-    else if (strcmp(flag->name, "set") == 0)
-        applied = set_pair(scenario, flag->value, error);
-    return applied ||
-           pg_fail(error, PG_BAD_INPUT, "--%s %s: %s", flag->name, flag->value, error->text);
-}
-
-static bool load(const struct pg_args *args, struct pg_scenario *scenario, struct pg_error *error)
-{
-    const char *path = args->operands.items[1];
     *scenario = pg_scenario_defaults();
     if (!pg_scenario_read(scenario, path, error))
         return false;
-    PG_EACH (flag, args->flags)
-        if (!apply_flag(scenario, flag, error))
-            return false;
-    return pg_scenario_check(scenario, error) ||
+    PG_EACH (axis, sweep->axes)
+        if (!pg_scenario_set(scenario, axis->key, pg_sweep_value(sweep, run, axis), error))
+            return pg_fail(error, PG_BAD_INPUT, "--%s %s: %s", axis->flag->name, axis->flag->value,
+                           error->text);
+    return pg_scenario_complete(scenario, error) ||
            pg_fail(error, PG_BAD_INPUT, "%s: %s", path, error->text);
 }
 
-static void add_count(json_t *result, const char *key, uint64_t count)
+static json_t *study(const struct pg_scenario *scenario, const struct pg_sweep *sweep, size_t run)
 {
-    json_object_set_new(result, key, json_integer((json_int_t)count));
-}
-
-static void add_number(json_t *result, const char *key, double number)
-{
-    json_object_set_new(result, key, isnan(number) ? json_null() : json_real(number));
-}
-
-static void add_job(json_t *result, const struct pg_findings *findings)
-{
-    static const char *const STATES[] = {"waiting", "running", "done", "failed", "cancelled"};
-    const struct pg_sim_outcome *job = &findings->job;
-    json_object_set_new(result, "job_state",
-                        findings->submitted ? json_string(STATES[job->state]) : json_null());
-    add_number(result, "job_seconds", job->state >= PG_JOB_DONE ? pg_seconds(job->duration) : NAN);
-    add_count(result, "job_donors", findings->job_donors);
-    add_count(result, "submitter_bytes", findings->submitter_bytes);
-    add_count(result, "tasks", job->tasks);
-    add_count(result, "accepted", job->accepted);
-    add_count(result, "wrong", job->wrong);
-    add_count(result, "executions", job->executions);
-}
-
-static json_t *describe(const struct pg_scenario *scenario, const struct pg_findings *findings)
-{
-    const struct pg_sim_totals *totals = &findings->totals;
-    json_t *result = json_object();
-    add_count(result, "seed", scenario->seed);
-    add_count(result, "hosts", scenario->hosts);
-    add_number(result, "simulated_seconds", pg_seconds(findings->simulated));
-    add_count(result, "hosts_replaced", findings->replaced);
-    add_count(result, "hosts_restarted", findings->restarted);
-    add_count(result, "joins_failed", totals->joins_failed);
-    add_count(result, "lookups", findings->lookups);
-    add_count(result, "lookups_correct", findings->lookups_correct);
-    add_number(result, "lookup_rounds_mean", findings->lookup_rounds_mean);
-    add_number(result, "idle_bytes_per_second", findings->idle_rate);
-    add_count(result, "links_direct", totals->links[PG_ROUTE_DIRECT]);
-    add_count(result, "links_punched", totals->links[PG_ROUTE_PUNCHED]);
-    add_count(result, "links_relayed", totals->links[PG_ROUTE_RELAYED]);
-    add_count(result, "most_links", totals->most_links);
-    add_job(result, findings);
-    add_count(result, "events", totals->events);
-
-    char digest[2 * sizeof totals->digest + 1];
-    sodium_bin2hex(digest, sizeof digest, totals->digest, sizeof totals->digest);
-    json_object_set_new(result, "digest", json_string(digest));
+    json_t *set = json_object();
+    PG_EACH (axis, sweep->axes)
+        if (axis->values.count > 1)
+            json_object_set_new(set, axis->key, pg_json_text(pg_sweep_value(sweep, run, axis)));
+    json_t *result = json_pack("{so}", "set", set);
+    struct pg_findings findings = pg_study(scenario);
+    json_object_update_new(result, pg_figures_of_study(scenario, &findings));
+    pg_findings_free(&findings);
     return result;
 }
 
-static void show(const json_t *result)
+/* With no `results` it only loads each run, so that a wrong value is not found hours later. */
+static bool go_through(const char *path, const struct pg_sweep *sweep, json_t *results,
+                       struct pg_error *error)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)result, key, value) {
-        printf("%-22s ", key);
-        if (json_is_integer(value))
-            printf("%lld\n", json_integer_value(value));
-        else if (json_is_real(value))
-            printf("%.2f\n", json_real_value(value));
-        else
-            puts(json_is_string(value) ? json_string_value(value) : "-");
+    bool loaded = true;
+    for (size_t run = 0; loaded && run < sweep->runs; run++) {
+        struct pg_scenario scenario;
+        loaded = load(path, sweep, run, &scenario, error);
+        if (loaded && results)
+            json_array_append_new(results, study(&scenario, sweep, run));
+        pg_scenario_free(&scenario);
     }
+    return loaded;
+}
+
+static char *row(const json_t *run)
+{
+    static const char *const KEYS[] = {
+        "accepted",     "executions",       "throughput",  "latency.in_progress.median",
+        "wasted_share", "starvation.share", "job_seconds", "lookups_correct"};
+    json_t *flat = pg_figures_flatten(run);
+    char *cells = pg_page_label(run);
+    for (size_t i = 0; i < PG_COUNT(KEYS); i++) {
+        char *text = pg_figures_text(json_object_get(flat, KEYS[i])), *before = cells;
+        cells = pg_format("%s\t%s", before, text);
+        free(before);
+        free(text);
+    }
+    json_decref(flat);
+    return cells;
+}
+
+static void show_sweep(const json_t *runs)
+{
+    pg_show_table("RUN\tACCEPTED\tEXECUTIONS\tTHROUGHPUT\tLATENCY\tWASTED\tSTARVED\tJOB_SECONDS\t"
+                  "LOOKUPS_CORRECT",
+                  runs, row);
+}
+
+static bool write_page(struct pg_output *output, const char *title, const json_t *results,
+                       struct pg_error *error)
+{
+    struct pg_buf page = {0};
+    pg_page_write(&page, title, results);
+    const bool written = pg_output_fill(output, pg_buf_bytes(&page), error);
+    pg_buf_free(&page);
+    return written && pg_output_publish(output, error);
+}
+
+static bool run_sweep(const struct pg_args *args, const struct pg_sweep *sweep,
+                      struct pg_error *error)
+{
+    const char *path = args->operands.items[1], *html = pg_args_get(args, "html");
+    const char *slash = strrchr(path, '/');
+    struct pg_output *page = NULL;
+    pg_output_exit_on_signals();
+    if (!go_through(path, sweep, NULL, error) ||
+        (html && !(page = pg_output_open(html, NULL, error))))
+        return false;
+
+    json_t *results = json_array();
+    const bool ran = go_through(path, sweep, results, error);
+    if (ran && sweep->runs == 1)
+        pg_show(args, json_array_get(results, 0), pg_figures_show);
+    else if (ran)
+        pg_show(args, results, show_sweep);
+    fflush(stdout);
+    const bool done = ran && (!page || write_page(page, slash ? slash + 1 : path, results, error));
+    pg_output_close(page);
+    json_decref(results);
+    return done;
 }
 
 static bool run(const struct pg_args *args, struct pg_error *error)
@@ -122,14 +123,10 @@ static bool run(const struct pg_args *args, struct pg_error *error)
         return pg_fail(error, PG_BAD_INPUT,
                        "there is no `sim %s`; use `sim run SCENARIO.xml` or `sim etc FILE`",
                        args->operands.items[0]);
-    struct pg_scenario scenario;
-    if (!load(args, &scenario, error))
-        return false;
-    const struct pg_findings findings = pg_study(&scenario);
-    json_t *result = describe(&scenario, &findings);
-    pg_show(args, result, show);
-    json_decref(result);
-    return true;
+    struct pg_sweep sweep = {0};
+    const bool done = pg_sweep_read(&sweep, args, error) && run_sweep(args, &sweep, error);
+    pg_sweep_free(&sweep);
+    return done;
 }
 
 const struct pg_command pg_command_sim = {

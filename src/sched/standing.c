@@ -1,6 +1,5 @@
 #include "sched/standing.h"
 
-#include <math.h>
 #include <stdbool.h>
 
 /* A stranger is taken to have been up for 30 minutes and down for 5. */
@@ -69,13 +68,4 @@ int pg_prospect_compare(const struct pg_prospect *a, const struct pg_prospect *b
     if (group == PG_GROUP_B)
         return by_service ? by_service : by_availability;
     return by_availability ? by_availability : by_service;
-}
-
-unsigned pg_copies_for_completion(double task, double mean_up_time, double chance)
-{
-    const double lost = 1 - exp(-task / mean_up_time), allowed = 1 - chance + SLACK;
-    if (lost <= allowed)
-        return 1;
-    const double copies = lost < 1 ? ceil(log(allowed) / log(lost)) : INFINITY;
-    return copies < UINT16_MAX ? (unsigned)copies : UINT16_MAX;
 }

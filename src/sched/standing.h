@@ -1,12 +1,11 @@
 /* sched/standing.h: what a node has seen of one peer for itself, and what follows from it: how
- * available the peer is, which group it is in, and how many copies a task needs there. No I/O.
+ * available the peer is, and which group it is in. No I/O.
  * docs/scheduling.md has the formulas. */
 #ifndef PG_SCHED_STANDING_H
 #define PG_SCHED_STANDING_H
 
 #include <stdint.h>
 
-#define PG_WANTED_COMPLETION 0.8 /* the chance that some copy of a task ends */
 #define PG_WANTED_RECORD 0.98
 #define PG_HIGH_AVAILABILITY 0.8
 
@@ -14,7 +13,7 @@
 struct pg_standing {
     double minutes_up, minutes_down;
     uint64_t failures, returns;
-    uint64_t correct, wrong, unfinished; /* of its tasks: checked and right, checked and wrong */
+    uint64_t correct, wrong, unfinished; /* tasks: accepted, rejected, and lost or failed */
     uint64_t labelled, delivered; /* tasks whose fate is known, and those that came in time */
     uint64_t bytes_sent, bytes_received; /* of tasks: to it, and from it */
 };
@@ -28,7 +27,7 @@ double pg_availability(const struct pg_standing *standing);
 /* The part of the time `offered` for which it will be up, in the same unit. */
 double pg_service_time(double availability, double offered);
 
-/* The share of its checked tasks that it finished correctly. */
+/* The share of its tasks that it finished correctly. */
 double pg_record(const struct pg_standing *standing);
 
 enum pg_group { PG_GROUP_A, PG_GROUP_B, PG_GROUP_C, PG_GROUP_D };
@@ -45,9 +44,5 @@ enum pg_group pg_credible_group_of(const struct pg_prospect *prospect);
 
 /* Negative if `a` is served before `b`: A, C, B and D, each in its own order. */
 int pg_prospect_compare(const struct pg_prospect *a, const struct pg_prospect *b);
-
-/* The fewest copies, on peers with this mean up time, of which one ends with that chance. At most
- * UINT16_MAX. */
-unsigned pg_copies_for_completion(double task, double mean_up_time, double chance);
 
 #endif

@@ -86,8 +86,22 @@ static bool check_scheduler(const struct pg_terms *terms, struct pg_error *error
     return false;
 }
 
-bool pg_terms_check(const struct pg_terms *terms, struct pg_error *error)
+static bool copy_text(char *to, size_t size, const char *text, const char *flag,
+                      struct pg_error *error)
 {
+    if (strlen(text) >= size)
+        return pg_fail(error, PG_BAD_INPUT, "--%s: give at most %zu bytes", flag, size - 1);
+    memcpy(to, text, strlen(text) + 1);
+    return true;
+}
+
+bool pg_terms_set(struct pg_terms *terms, const char *scheduler, const char *peers,
+                  const char *require, struct pg_error *error)
+{
+    if (!copy_text(terms->scheduler, sizeof terms->scheduler, scheduler, "scheduler", error) ||
+        !copy_text(terms->peers, sizeof terms->peers, peers, "peers", error) ||
+        !copy_text(terms->require, sizeof terms->require, require, "require", error))
+        return false;
     char item[ITEM_MAX];
     bool met;
     for (const char *list = list_of(terms->peers); next_item(&list, item);)

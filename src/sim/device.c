@@ -8,23 +8,49 @@
 #define ABORT_TIME (50 * PG_MS) /* one launch */
 #define LONGEST_TASK 1e18       /* longer than any run, but it can be added to a time */
 
+/* A task that comes this soon after a contact came during it. */
+#define CONTACT_LENGTH (10 * PG_SECOND)
+
 static const struct pg_signature SIGNATURE = {
     .entry = "model",
     .params = {{"x", PG_PARAM_READS, {PG_UCHAR, 1}}, {"y", PG_PARAM_WRITES, {PG_UCHAR, 1}}},
     .count = 2};
 
-/* Its rating is in proportion to its speed. */
+double pg_sim_run_time(const struct pg_sim_conduct *conduct, double base, double z)
+{
+    return base * fmax(1, conduct->run_mean + conduct->run_sigma * z);
+}
+
+double pg_sim_contact_gap(const struct pg_sim_conduct *conduct, double u)
+{
+    return pg_weibull(conduct->contact, conduct->contact_shape, u);
+}
+
+enum pg_sim_verdict pg_sim_verdict(const struct pg_sim_conduct *conduct, double u)
+{
+    if (u < conduct->error)
+        return PG_SIM_ERROR;
+    return u < conduct->error + conduct->wrong ? PG_SIM_WRONG : PG_SIM_CORRECT;
+}
+
+/* Whatever its memory, an honest one's rating is in proportion to its speed. */
 struct pg_device pg_sim_device(const struct pg_sim_host *host)
 {
-    return (struct pg_device){.name = "model",
-                              .vendor = "peergrid",
-                              .driver = "emulator",
-                              .is_gpu = true,
-                              .has_double = true,
-                              .compute_units = 16,
-                              .mhz = (uint32_t)fmin(ceil(1000 * host->config.speed), UINT32_MAX),
-                              .memory = UINT64_C(8) << 30,
-                              .max_buffer = UINT64_C(8) << 30};
+    const struct pg_sim_conduct *conduct = &host->config.conduct;
+    const uint64_t memory = conduct->memory ? conduct->memory : UINT64_C(8) << 30;
+    struct pg_device device = {.name = "model",
+                               .vendor = "peergrid",
+                               .driver = "emulator",
+                               .is_gpu = true,
+                               .has_double = true,
+                               .compute_units = 1,
+                               .mhz = 1,
+                               .memory = memory,
+                               .max_buffer = memory};
+    const double rating =
+        PG_SIM_RATING * host->config.speed * (conduct->boast > 0 ? conduct->boast : 1);
+    device.mhz = (uint32_t)fmin(ceil(rating / pg_device_rating(&device)), UINT32_MAX);
+    return device;
 }
 
 uint64_t pg_sim_kernel(uint64_t input)
@@ -44,48 +70,121 @@ static const struct pg_id *missing_blob(const struct pg_sim_host *host,
     return pg_sim_blob_size(host, &action->id) ? NULL : &action->id;
 }
 
+static pg_time as_time(double seconds)
+{
+    return (pg_time)fmin(ceil(seconds * PG_SECOND), LONGEST_TASK);
+}
+
+/* Contacts at which nothing happens are drawn, but are no events. Where there would be a great
+ * many, only the last are. */
+static pg_time contact_from(struct pg_sim_host *host, pg_time time)
+{
+    enum { MOST_SKIPPED = 1000 };
+    const struct pg_sim_conduct *conduct = &host->config.conduct;
+    pg_time *contact_at = &host->device.contact_at;
+    if (conduct->contact <= 0)
+        return time;
+    *contact_at = PG_MAX(*contact_at, time - as_time(MOST_SKIPPED * conduct->contact));
+    while (*contact_at < time)
+        *contact_at += as_time(pg_sim_contact_gap(conduct, pg_draw_fraction(&host->sim->rng)));
+    return *contact_at;
+}
+
+/* A task is fetched at one contact, and reported at the first after its end. */
 static struct pg_sim_post *run(struct pg_sim_host *host, const struct pg_action *action)
 {
-    struct pg_sim_job *job = pg_sim_job_of(host->sim, &action->id);
+    struct pg_sim *sim = host->sim;
+    struct pg_sim_device *device = &host->device;
+    const struct pg_sim_conduct *conduct = &host->config.conduct;
+    const pg_time now = sim->agenda.now;
+    device->job = pg_sim_job_of(sim, &action->id);
+    device->job->outcome.executions++;
+    const double work = (double)pg_task_rows(&action->task) * device->job->config.row_cost;
+    const double z = conduct->run_sigma > 0 ? pg_draw_normal(&sim->rng) : 0;
+    const double seconds = pg_sim_run_time(conduct, work / host->config.speed, z);
+    const bool in_contact = now >= device->contact_at && now < device->contact_at + CONTACT_LENGTH;
+    device->starts_at = in_contact ? now : contact_from(host, now);
+    device->ends_at = device->starts_at + as_time(seconds);
+    const pg_time delay = contact_from(host, device->ends_at) - now;
+
+    const enum pg_sim_verdict verdict = pg_sim_verdict(conduct, pg_draw_fraction(&sim->rng));
+    if (verdict == PG_SIM_ERROR)
+        return pg_sim_post(host, delay,
+                           (struct pg_event){.kind = PG_EVENT_FAULT,
+                                             .fault = PG_FAULT_MACHINE,
+                                             .text = "the task ended in an error"});
     const struct pg_sim_payload *input = action->payload;
     struct pg_layout layout;
     pg_task_layout(&action->task, action->launch, &layout);
-    job->outcome.executions++;
-
-    uint64_t output = pg_sim_kernel(input->fingerprint);
-    if (pg_draw_chance(&host->sim->rng, host->config.conduct.wrong))
-        output ^= pg_rng_next(&host->sim->rng) | 1;
-    const double seconds =
-        (double)pg_task_rows(&action->task) * job->config.row_cost / host->config.speed;
-    return pg_sim_post(host, (pg_time)fmin(ceil(seconds * PG_SECOND), LONGEST_TASK),
-                       (struct pg_event){.kind = PG_EVENT_RAN,
-                                         .payload = pg_sim_payload_new(layout.out_size, output),
-                                         .size = layout.out_size,
-                                         .text = ""});
+    struct pg_sim_payload *output =
+        pg_sim_payload_new(layout.out_size, pg_sim_kernel(input->fingerprint));
+    output->fingerprint ^= verdict == PG_SIM_WRONG ? pg_rng_next(&sim->rng) | 1 : 0;
+    output->seconds = seconds;
+    return pg_sim_post(
+        host, delay,
+        (struct pg_event){
+            .kind = PG_EVENT_RAN, .payload = output, .size = layout.out_size, .text = ""});
 }
 
 void pg_sim_device_work(struct pg_sim_host *host, struct pg_action *action)
 {
-    assert(!host->work);
+    assert(!host->device.answer);
     const struct pg_id *missing = missing_blob(host, action);
+    const pg_time build = pg_sim_job_of(host->sim, &action->id)->config.build;
     if (missing)
-        host->work =
+        host->device.answer =
             pg_sim_post(host, PG_MS, (struct pg_event){.kind = PG_EVENT_BLOB_LOST, .id = *missing});
     else if (action->kind == PG_ACTION_RUN)
-        host->work = run(host, action);
+        host->device.answer = run(host, action);
     else
-        host->work = pg_sim_post(
-            host, BUILD_TIME,
+        host->device.answer = pg_sim_post(
+            host, build ? build : BUILD_TIME,
             (struct pg_event){.kind = PG_EVENT_PREPARED, .signature = &SIGNATURE, .text = "model"});
 }
 
 void pg_sim_device_abort(struct pg_sim_host *host, struct pg_action *action)
 {
     (void)action;
-    if (!host->work)
+    if (!host->device.answer)
         return;
-    pg_sim_unpost(host->work);
-    host->work = pg_sim_post(
+    pg_sim_unpost(host->device.answer);
+    host->device.answer = pg_sim_post(
         host, ABORT_TIME,
         (struct pg_event){.kind = PG_EVENT_FAULT, .fault = PG_FAULT_MACHINE, .text = "aborted"});
+}
+
+void pg_sim_device_stop(struct pg_sim_host *host)
+{
+    struct pg_sim_device *device = &host->device;
+    const pg_time now = host->sim->agenda.now;
+    if (device->job && now > device->starts_at) {
+        struct pg_metrics *metrics = &device->job->outcome.metrics;
+        const double seconds = pg_seconds(PG_MIN(now, device->ends_at) - device->starts_at);
+        metrics->computed += seconds;
+        if (now >= device->ends_at)
+            PG_PUSH(metrics->latencies[PG_LATENCY_EXECUTION], seconds);
+    }
+    *device = (struct pg_sim_device){.contact_at = PG_MIN(device->contact_at, now)};
+}
+
+static void open_offer(void *owner)
+{
+    pg_sim_tell_offer(owner);
+}
+
+void pg_sim_tell_offer(struct pg_sim_host *host)
+{
+    const pg_time now = host->sim->agenda.now;
+    const bool open = now >= host->offer.from && now < host->offer.until;
+    if (host->node && host->offer.until)
+        pg_sim_step(host, &(struct pg_event){.kind = PG_EVENT_OFFER,
+                                             .duration = open ? host->offer.until - now : 0});
+}
+
+void pg_sim_offer(struct pg_sim_host *host, pg_time from, pg_time until)
+{
+    pg_agenda_cancel(&host->sim->agenda, &host->offer.opens);
+    host->offer = (struct pg_sim_offer){from, until, {.fire = open_offer, .owner = host}};
+    pg_agenda_set(&host->sim->agenda, &host->offer.opens, from);
+    pg_sim_tell_offer(host);
 }

@@ -96,8 +96,8 @@ static void accept_direct(struct pg_sim_socket *socket, struct pg_sim_host *host
 /* A router lets a packet in only from where its host is dialling, and to the port that it uses. */
 static bool punch(struct pg_sim_socket *socket, struct pg_sim_host *host)
 {
-    PG_EACH (numbered, host->sockets) {
-        struct pg_sim_socket *other = numbered->socket;
+    PG_EACH (each, host->sockets) {
+        struct pg_sim_socket *other = *each;
         if (other->route == PG_ROUTE_PUNCHED && !other->path.to &&
             pg_address_equal(&other->local, &socket->remote) &&
             pg_address_equal(&other->remote, &socket->local)) {

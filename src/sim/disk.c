@@ -1,4 +1,4 @@
-/* What a host stores: the peers that it remembers, and blobs. */
+/* What a host stores: the peers that it remembers, its model of them, and blobs. */
 #include "sim/job.h"
 
 static const struct pg_error WRONG_HASH = {PG_FAILED, "its bytes do not match its name"};
@@ -45,28 +45,43 @@ static void remove_blob(struct pg_sim_disk *disk, const struct pg_id *id)
         PG_REMOVE(disk->blobs, (size_t)(blob - disk->blobs.items));
 }
 
-static struct pg_contact *find_peer(const struct pg_sim_disk *disk, const struct pg_id *id)
+static struct pg_sim_contact *find_peer(const struct pg_sim_disk *disk, const struct pg_id *id)
 {
-    PG_EACH (peer, disk->peers)
-        if (pg_id_equal(&peer->id, id))
-            return peer;
-    return NULL;
+    struct pg_sim_contact *known = NULL;
+    do
+        known = pg_index_find(&disk->peers_by_id, pg_index_key(id), known);
+    while (known && !pg_id_equal(&known->contact.id, id));
+    return known;
 }
 
 static void remember_peer(struct pg_sim_disk *disk, const struct pg_contact *contact)
 {
-    struct pg_contact *known = find_peer(disk, &contact->id);
-    if (known)
-        *known = *contact;
-    else
-        PG_PUSH(disk->peers, *contact);
+    struct pg_sim_contact *known = find_peer(disk, &contact->id);
+    if (!known) {
+        known = pg_alloc(1, sizeof *known);
+        known->place = disk->peers.count;
+        PG_PUSH(disk->peers, known);
+        pg_index_add(&disk->peers_by_id, pg_index_key(&contact->id), known);
+    }
+    known->contact = *contact;
 }
 
 static void forget_peer(struct pg_sim_disk *disk, const struct pg_id *id)
 {
-    struct pg_contact *known = find_peer(disk, id);
-    if (known)
-        *known = disk->peers.items[--disk->peers.count];
+    struct pg_sim_contact *known = find_peer(disk, id);
+    if (!known)
+        return;
+    struct pg_sim_contact *last = disk->peers.items[--disk->peers.count];
+    disk->peers.items[last->place = known->place] = last;
+    pg_index_remove(&disk->peers_by_id, pg_index_key(id), known);
+    free(known);
+}
+
+static void remember_model(struct pg_sim_disk *disk, struct pg_action *action)
+{
+    free(disk->model);
+    disk->model = action->model;
+    action->model = NULL;
 }
 
 void pg_sim_disk_perform(struct pg_sim_host *host, struct pg_action *action)
@@ -75,6 +90,8 @@ void pg_sim_disk_perform(struct pg_sim_host *host, struct pg_action *action)
         remember_peer(&host->disk, action->contact);
     else if (action->kind == PG_ACTION_FORGET_PEER)
         forget_peer(&host->disk, &action->id);
+    else if (action->kind == PG_ACTION_REMEMBER_MODEL)
+        remember_model(&host->disk, action);
     else if (action->kind == PG_ACTION_STORE_BLOB)
         store_blob(host, action);
     else
@@ -85,8 +102,12 @@ void pg_sim_disk_perform(struct pg_sim_host *host, struct pg_action *action)
 void pg_sim_disk_recall(struct pg_sim_host *host)
 {
     const struct pg_sim_disk disk = host->disk;
-    struct pg_contact *peers = pg_memdup(disk.peers.items, disk.peers.count * sizeof *peers);
+    struct pg_contact *peers = pg_alloc(disk.peers.count, sizeof *peers);
     struct pg_sim_blob *blobs = pg_memdup(disk.blobs.items, disk.blobs.count * sizeof *blobs);
+    for (size_t i = 0; i < disk.peers.count; i++)
+        peers[i] = disk.peers.items[i]->contact;
+    if (disk.model)
+        pg_sim_step(host, &(struct pg_event){.kind = PG_EVENT_MODEL_RECALLED, .model = disk.model});
     for (size_t i = 0; i < disk.peers.count; i++)
         pg_sim_step(host, &(struct pg_event){.kind = PG_EVENT_PEER_RECALLED, .contact = &peers[i]});
     for (size_t i = 0; i < disk.blobs.count; i++)
@@ -99,13 +120,11 @@ void pg_sim_disk_recall(struct pg_sim_host *host)
 
 void pg_sim_disk_erase(struct pg_sim_host *host)
 {
+    PG_EACH (known, host->disk.peers)
+        free(*known);
+    pg_index_free(&host->disk.peers_by_id);
+    free(host->disk.model);
     free(host->disk.peers.items);
     free(host->disk.blobs.items);
     host->disk = (struct pg_sim_disk){.identity = host->disk.identity};
-}
-
-void pg_sim_disk_stop(struct pg_sim_host *host, enum pg_sim_stop how)
-{
-    (void)host;
-    (void)how;
 }

@@ -2,6 +2,7 @@
 #ifndef PG_SIM_DISK_H
 #define PG_SIM_DISK_H
 
+#include "base/index.h"
 #include "sim/sim.h"
 
 struct pg_sim_blob {
@@ -9,12 +10,19 @@ struct pg_sim_blob {
     uint64_t size;
 };
 
+struct pg_sim_contact {
+    struct pg_contact contact;
+    size_t place; /* in the disk's peers */
+};
+
 /* What outlives a restart. */
 struct pg_sim_disk {
     struct pg_identity identity;
     uint32_t starts;
     bool joined;
-    PG_VEC(struct pg_contact) peers;
+    PG_VEC(struct pg_sim_contact *) peers;
+    struct pg_index peers_by_id;
+    struct pg_bayes *model; /* or NULL */
     PG_VEC(struct pg_sim_blob) blobs;
 };
 
@@ -29,8 +37,5 @@ uint64_t pg_sim_blob_fingerprint(const struct pg_id *id);
 
 /* Erase a host that has stopped for good, to save memory. */
 void pg_sim_disk_erase(struct pg_sim_host *host);
-
-/* Its node has just stopped. */
-void pg_sim_disk_stop(struct pg_sim_host *host, enum pg_sim_stop how);
 
 #endif

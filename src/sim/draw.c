@@ -24,3 +24,14 @@ pg_time pg_draw_wait(struct pg_rng *rng, double per_hour)
     const double hours = -log(1 - pg_draw_fraction(rng)) / per_hour;
     return (pg_time)fmin(hours * 3600 * PG_SECOND, LONGEST_WAIT);
 }
+
+double pg_draw_normal(struct pg_rng *rng)
+{
+    const double radius = sqrt(-2 * log1p(-pg_draw_fraction(rng)));
+    return radius * cos(2 * M_PI * pg_draw_fraction(rng));
+}
+
+double pg_weibull(double scale, double shape, double u)
+{
+    return scale * pow(-log1p(-u), 1 / shape);
+}

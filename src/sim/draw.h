@@ -16,6 +16,12 @@ bool pg_draw_chance(struct pg_rng *rng, double probability);
  * changing them disturbs no other draw. */
 pg_time pg_draw_time(struct pg_rng *rng, pg_time least, pg_time most);
 
+/* Standard normal. */
+double pg_draw_normal(struct pg_rng *rng);
+
+/* The Weibull value for a uniform `u`. With a shape of 1 it is exponential, of mean `scale`. */
+double pg_weibull(double scale, double shape, double u);
+
 /* The wait for the next of some events that come independently, `per_hour` on average. */
 pg_time pg_draw_wait(struct pg_rng *rng, double per_hour);
 

@@ -43,6 +43,7 @@ void pg_sim_host_free(struct pg_sim_host *host)
     pg_sim_disk_erase(host);
     free(host->posts.items);
     free(host->sockets.items);
+    pg_index_free(&host->sockets_by_number);
     free(host->splices.items);
     free(host->carried.items);
     free(host);
@@ -78,7 +79,8 @@ static void deliver_post(void *owner)
 struct pg_sim_post *pg_sim_post(struct pg_sim_host *host, pg_time delay, struct pg_event event)
 {
     struct pg_sim_post *post = pg_alloc(1, sizeof *post);
-    *post = (struct pg_sim_post){{.fire = deliver_post, .owner = post}, host, event};
+    *post =
+        (struct pg_sim_post){{.fire = deliver_post, .owner = post}, host, host->posts.count, event};
     PG_PUSH(host->posts, post);
     pg_agenda_set(&host->sim->agenda, &post->timer, host->sim->agenda.now + delay);
     return post;
@@ -87,11 +89,12 @@ struct pg_sim_post *pg_sim_post(struct pg_sim_host *host, pg_time delay, struct 
 void pg_sim_unpost(struct pg_sim_post *post)
 {
     struct pg_sim_host *host = post->host;
-    if (host->work == post)
-        host->work = NULL;
+    if (host->device.answer == post)
+        pg_sim_device_stop(host);
     pg_agenda_cancel(&host->sim->agenda, &post->timer);
     pg_sim_payload_drop(post->event.payload);
-    PG_REMOVE_VALUE(host->posts, post);
+    struct pg_sim_post *last = host->posts.items[--host->posts.count];
+    host->posts.items[last->place = post->place] = last;
     free(post);
 }
 
@@ -114,11 +117,31 @@ typedef void performer(struct pg_sim_host *host, struct pg_action *action);
 
 /* Nobody reads a node's log or a kernel's printing, and nobody asks for a survey. */
 static performer *const PERFORMERS[PG_ACTION_END + 1] = {
-    [PG_ACTION_RELEASE] = release,         [PG_ACTION_DIAL] = pg_sim_dial,
-    [PG_ACTION_RELAY] = pg_sim_relay,      [PG_ACTION_HANG_UP] = pg_sim_hang_up,
-    [PG_ACTION_SEND] = pg_sim_send,        [PG_ACTION_SEND_BLOB] = pg_sim_send,
-    [PG_ACTION_SEND_FILLER] = pg_sim_send, [PG_ACTION_JOINED] = joined,
-    [PG_ACTION_FOUND] = pg_sim_answered,   [PG_ACTION_PINGED] = pg_sim_answered,
+    [PG_ACTION_RELEASE] = release,
+    [PG_ACTION_DIAL] = pg_sim_dial,
+    [PG_ACTION_RELAY] = pg_sim_relay,
+    [PG_ACTION_HANG_UP] = pg_sim_hang_up,
+    [PG_ACTION_SEND] = pg_sim_send,
+    [PG_ACTION_SEND_BLOB] = pg_sim_send,
+    [PG_ACTION_SEND_FILLER] = pg_sim_send,
+    [PG_ACTION_JOINED] = joined,
+    [PG_ACTION_FOUND] = pg_sim_answered,
+    [PG_ACTION_PINGED] = pg_sim_answered,
+    [PG_ACTION_REMEMBER_PEER] = pg_sim_disk_perform,
+    [PG_ACTION_FORGET_PEER] = pg_sim_disk_perform,
+    [PG_ACTION_REMEMBER_MODEL] = pg_sim_disk_perform,
+    [PG_ACTION_STORE_BLOB] = pg_sim_disk_perform,
+    [PG_ACTION_REMOVE_BLOB] = pg_sim_disk_perform,
+    [PG_ACTION_PREPARE] = pg_sim_device_work,
+    [PG_ACTION_RUN] = pg_sim_device_work,
+    [PG_ACTION_ABORT] = pg_sim_device_abort,
+    [PG_ACTION_PLAN] = pg_sim_job_perform,
+    [PG_ACTION_OBSERVE] = pg_sim_job_perform,
+    [PG_ACTION_BIND] = pg_sim_job_perform,
+    [PG_ACTION_SPLIT] = pg_sim_job_perform,
+    [PG_ACTION_MERGE] = pg_sim_job_perform,
+    [PG_ACTION_FINISH] = pg_sim_job_perform,
+    [PG_ACTION_END] = pg_sim_job_perform,
 };
 
 /* A node that has crashed is still asked to leave, so that it lets go of what it holds. */
@@ -127,9 +150,8 @@ static void perform_actions(struct pg_sim_host *host, bool crashed)
     struct pg_action action;
     while (pg_node_next_action(host->node, &action)) {
         const bool lets_go = action.kind == PG_ACTION_RELEASE || action.kind == PG_ACTION_END;
-        if (lets_go || !crashed)
-            (PERFORMERS[action.kind] ? PERFORMERS[action.kind] : pg_sim_work_perform)(host,
-                                                                                      &action);
+        if (PERFORMERS[action.kind] && (lets_go || !crashed))
+            PERFORMERS[action.kind](host, &action);
         pg_action_free(&action);
     }
 }
@@ -196,7 +218,8 @@ static struct pg_node *new_node(struct pg_sim_host *host)
                                     .devices = {pg_sim_device(host)},
                                     .device_count = donates,
                                     .donated = donates,
-                                    .max_memory = 8 * GIB,
+                                    .max_memory = pg_sim_device(host).memory,
+                                    .pace = host->sim->config.pace,
                                     .max_disk = 16 * GIB,
                                     .seed = pg_rng_next(&host->sim->rng)};
     snprintf(config.name, sizeof config.name, "host-%zu", host->index);
@@ -226,12 +249,14 @@ static void start(void *owner)
 {
     struct pg_sim_host *host = owner;
     pg_sim_count_time(host->sim);
+    host->place = host->sim->running.count;
     PG_PUSH(host->sim->running, host);
     host->powered = true;
     host->wake.fire = wake;
     host->node = new_node(host);
     pg_sim_step(host, &(struct pg_event){
                           .kind = PG_EVENT_LISTENING, .addresses = &host->inside, .count = 1});
+    pg_sim_tell_offer(host);
     pg_sim_disk_recall(host);
     if (!host->disk.joined)
         join(host);
@@ -258,9 +283,9 @@ void pg_sim_stop(struct pg_sim_host *host, enum pg_sim_stop how)
     pg_node_free(host->node);
     host->node = NULL;
     pg_sim_close_all(host);
-    pg_sim_disk_stop(host, how);
     while (host->posts.count)
         pg_sim_unpost(host->posts.items[0]);
     pg_sim_count_time(sim);
-    PG_REMOVE_VALUE(sim->running, host);
+    struct pg_sim_host *last = sim->running.items[--sim->running.count];
+    sim->running.items[last->place = host->place] = last;
 }

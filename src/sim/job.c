@@ -7,6 +7,7 @@
 enum {
     PROGRAM_SIZE = 2000,
     CHUNKS_WANTED = 4096,
+    CHUNK_ROWS_MAX = 1 << 20,
     CHUNK_BYTES_MAX = 4 << 20,
     BYTES_PER_MICROSECOND = 500,
 };
@@ -18,20 +19,16 @@ pg_time pg_sim_handling_time(uint64_t bytes)
 
 static struct pg_grid make_grid(const struct pg_sim_job_config *config)
 {
-    const uint64_t most = PG_MAX(CHUNK_BYTES_MAX / (2 * config->row_bytes), 1);
-    const uint64_t chunk_rows = config->task_rows
-                                    ? config->task_rows
-                                    : PG_MIN((config->rows - 1) / CHUNKS_WANTED + 1, most);
+    const uint64_t fitting = CHUNK_BYTES_MAX / (config->row_bytes + config->result_bytes);
+    const uint64_t most = PG_MIN(PG_MAX(fitting, 1), CHUNK_ROWS_MAX);
+    uint64_t chunk_rows = config->task_rows ? config->task_rows : config->chunk_rows;
+    if (!chunk_rows)
+        chunk_rows = PG_MIN((config->rows - 1) / CHUNKS_WANTED + 1, most);
     assert(config->rows && chunk_rows);
     return (struct pg_grid){.rows = config->rows,
                             .chunks = (config->rows - 1) / chunk_rows + 1,
                             .chunk_rows = chunk_rows,
                             .fixed = config->task_rows != 0};
-}
-
-uint64_t pg_sim_job_chunks(const struct pg_sim_job_config *config)
-{
-    return make_grid(config).chunks;
 }
 
 static void make_plan(struct pg_sim_job *job, struct pg_rng *rng)
@@ -44,7 +41,7 @@ static void make_plan(struct pg_sim_job *job, struct pg_rng *rng)
     launch->args[launch->count++] =
         (struct pg_arg){.role = PG_ROLE_IN, .element = byte, .count = config->row_bytes};
     launch->args[launch->count++] =
-        (struct pg_arg){.role = PG_ROLE_OUT, .element = byte, .count = config->row_bytes};
+        (struct pg_arg){.role = PG_ROLE_OUT, .element = byte, .count = config->result_bytes};
     if (!config->whole)
         return;
     const struct pg_id table = pg_random_id(rng);
@@ -53,77 +50,89 @@ static void make_plan(struct pg_sim_job *job, struct pg_rng *rng)
     PG_PUSH(job->plan.wholes, (struct pg_whole){table, -1, config->whole});
 }
 
-/* Whether a chunk is missing, and would begin a task. Where the scheduler chooses their size, each
- * stretch of missing rows counts as one. */
-static bool begins_missing_task(const struct pg_sim_job *job, uint64_t chunk)
+/* Where the scheduler chooses their size, each stretch of missing rows counts as one task. */
+static void count_tasks(struct pg_sim_job *job)
 {
-    return chunk < job->plan.grid.chunks && !job->merged[chunk] &&
-           (job->plan.grid.fixed || chunk == 0 || job->merged[chunk - 1]);
+    const struct pg_ranges *merged = &job->merged;
+    const uint64_t chunks = job->plan.grid.chunks;
+    uint64_t missing = merged->count + 1;
+    if (job->plan.grid.fixed)
+        missing = chunks - merged->size;
+    else if (merged->count)
+        missing -= (merged->items[0].first == 0) + (merged->items[merged->count - 1].end == chunks);
+    job->outcome.tasks = job->outcome.accepted + missing;
 }
 
-static uint64_t count_missing_tasks(const struct pg_sim_job *job, struct pg_span span)
-{
-    uint64_t count = 0;
-    for (uint64_t chunk = span.first; chunk <= span.first + span.count; chunk++)
-        count += begins_missing_task(job, chunk);
-    return count;
-}
-
-const struct pg_sim_outcome *pg_sim_submit(struct pg_sim_host *host,
-                                           const struct pg_sim_job_config *config)
+static struct pg_sim_job *new_job(struct pg_sim_host *host, const struct pg_sim_job_config *config)
 {
     struct pg_sim *sim = host->sim;
     struct pg_sim_job *job = pg_alloc(1, sizeof *job);
     job->submitter = host;
     job->config = *config;
+    if (!config->result_bytes)
+        job->config.result_bytes = config->row_bytes;
     job->id = pg_random_id(&sim->rng);
     job->program = pg_random_id(&sim->rng);
     job->submitted_at = sim->agenda.now;
     make_plan(job, &sim->rng);
-    job->merged = pg_alloc(job->plan.grid.chunks, sizeof *job->merged);
-    job->outcome.tasks = count_missing_tasks(job, (struct pg_span){0, job->plan.grid.chunks});
-    PG_PUSH(sim->jobs, job);
+    count_tasks(job);
 
-    const struct pg_submission submission = {.name = "model",
-                                             .program = job->program,
-                                             .program_size = PROGRAM_SIZE,
-                                             .own_devices = host->config.speed > 0,
-                                             .use_peers = true};
+    PG_PUSH(sim->jobs, job);
+    pg_index_add(&sim->jobs_by_id, pg_index_key(&job->id), job);
+    pg_index_add(&sim->jobs_by_id, pg_index_key(&job->program), job);
+    PG_EACH (whole, job->plan.wholes)
+        pg_index_add(&sim->jobs_by_id, pg_index_key(&whole->id), job);
+    return job;
+}
+
+const struct pg_sim_outcome *pg_sim_submit(struct pg_sim_host *host,
+                                           const struct pg_sim_job_config *config)
+{
+    struct pg_sim_job *job = new_job(host, config);
+    const struct pg_submission submission = {
+        .name = "model",
+        .program = job->program,
+        .program_size = PROGRAM_SIZE,
+        .own_devices = host->config.speed > 0,
+        .use_peers = true,
+        .terms = config->terms ? *config->terms : (struct pg_terms){.scheduler = ""},
+        .row_work = config->known ? config->row_cost * PG_SIM_RATING : 0};
     pg_sim_step(host, &(struct pg_event){
                           .kind = PG_EVENT_SUBMIT, .id = job->id, .submission = &submission});
     return &job->outcome;
 }
 
+const struct pg_report *pg_sim_report(const struct pg_sim_outcome *outcome)
+{
+    const struct pg_sim_job *job = (const struct pg_sim_job *)outcome;
+    const struct pg_report *report = job->report;
+    for (size_t i = 0; !report || !pg_id_equal(&report->id, &job->id); i++)
+        report = pg_node_job(job->submitter->node, i);
+    return report;
+}
+
 void pg_sim_job_free(struct pg_sim_job *job)
 {
     pg_action_free(&(struct pg_action){.report = job->report});
+    pg_metrics_free(&job->outcome.metrics);
     free(job->plan.wholes.items);
-    free(job->merged);
+    free(job->allotment);
+    free(job->merged.items);
     free(job);
 }
 
+/* The ids are drawn at random, so a key is as good as an id. */
 struct pg_sim_job *pg_sim_job_of(const struct pg_sim *sim, const struct pg_id *id)
 {
-    struct pg_sim_job **job = sim->jobs.items;
-    while (!pg_id_equal(&(*job)->id, id) && !pg_id_equal(&(*job)->program, id)) {
-        job++;
-        assert(job < sim->jobs.items + sim->jobs.count);
-    }
-    return *job;
+    return pg_index_find(&sim->jobs_by_id, pg_index_key(id), NULL);
 }
 
 uint64_t pg_sim_job_blob_size(const struct pg_sim_host *host, const struct pg_id *id)
 {
-    PG_EACH (job, host->sim->jobs) {
-        if ((*job)->submitter != host || (*job)->report)
-            continue;
-        if (pg_id_equal(&(*job)->program, id))
-            return PROGRAM_SIZE;
-        PG_EACH (whole, (*job)->plan.wholes)
-            if (pg_id_equal(&whole->id, id))
-                return whole->size;
-    }
-    return 0;
+    const struct pg_sim_job *job = pg_sim_job_of(host->sim, id);
+    if (!job || job->submitter != host || job->report)
+        return 0;
+    return pg_id_equal(&job->program, id) ? PROGRAM_SIZE : job->config.whole;
 }
 
 static uint64_t input_of(const struct pg_sim_job *job, uint64_t first, uint64_t rows)
@@ -153,18 +162,39 @@ static void merge(struct pg_sim_job *job, const struct pg_action *action)
     const struct pg_span span = action->span;
     const struct pg_sim_payload *output = action->payload;
     const uint64_t input = input_of(job, pg_grid_start(grid, span.first), pg_grid_rows(grid, span));
-    bool wrong = output->fingerprint != pg_sim_kernel(input);
-
-    job->outcome.tasks -= count_missing_tasks(job, span);
-    for (uint64_t chunk = span.first; chunk < span.first + span.count; chunk++) {
-        wrong |= job->merged[chunk];
-        job->merged[chunk] = true;
-    }
-    job->outcome.tasks += count_missing_tasks(job, span) + 1;
+    const uint64_t before = job->merged.size;
+    pg_ranges_add(&job->merged, (struct pg_range){span.first, span.first + span.count});
     job->outcome.accepted++;
-    job->outcome.wrong += wrong;
+    job->outcome.wrong +=
+        output->fingerprint != pg_sim_kernel(input) || job->merged.size != before + span.count;
+    job->outcome.metrics.useful += output->seconds;
+    count_tasks(job);
     pg_sim_post(job->submitter, pg_sim_handling_time(output->size),
                 (struct pg_event){.kind = PG_EVENT_MERGED, .id = job->id});
+}
+
+/* It takes about as long as the hybrid does on a real core. */
+static void plan(struct pg_sim_job *job, struct pg_action *action)
+{
+    free(job->allotment);
+    job->allotment = action->allotment;
+    action->allotment = NULL;
+    pg_allot(job->allotment);
+    const pg_time lanes = job->allotment->count;
+    pg_sim_post(
+        job->submitter, 100 + lanes * (100 + lanes / 5),
+        (struct pg_event){.kind = PG_EVENT_PLANNED, .id = job->id, .allotment = job->allotment});
+}
+
+/* The device records its own time, which its node cannot tell from the wait for a contact. */
+static void observe(struct pg_sim_job *job, struct pg_observation seen)
+{
+    pg_time *const times[] = {&seen.created_at, &seen.sent_at, &seen.received_at,
+                              &seen.accepted_at};
+    for (size_t i = 0; i < PG_COUNT(times); i++)
+        *times[i] -= *times[i] == PG_NEVER ? 0 : job->submitter->config.clock;
+    seen.on_device = PG_NEVER;
+    pg_metrics_observe(&job->outcome.metrics, &seen);
 }
 
 static void end(struct pg_sim_job *job, struct pg_action *action)
@@ -182,6 +212,10 @@ void pg_sim_job_perform(struct pg_sim_host *host, struct pg_action *action)
         job->outcome.state = PG_JOB_RUNNING;
         pg_sim_post(host, 0,
                     (struct pg_event){.kind = PG_EVENT_BOUND, .id = job->id, .plan = &job->plan});
+    } else if (action->kind == PG_ACTION_PLAN) {
+        plan(job, action);
+    } else if (action->kind == PG_ACTION_OBSERVE) {
+        observe(job, *action->observation);
     } else if (action->kind == PG_ACTION_SPLIT) {
         split(job, action);
     } else if (action->kind == PG_ACTION_MERGE) {

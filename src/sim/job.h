@@ -8,27 +8,27 @@
 
 #include "sim/world.h"
 
+/* The rating of a device of speed 1. */
+#define PG_SIM_RATING 40000.0
+
 struct pg_sim_job {
+    struct pg_sim_outcome outcome; /* first, so that the job can be found from it */
     struct pg_sim_host *submitter;
     struct pg_sim_job_config config;
     struct pg_id id, program;
     struct pg_plan plan;
-    bool *merged; /* by chunk */
+    struct pg_allotment *allotment; /* the last plan */
+    struct pg_ranges merged;        /* chunks */
     pg_time submitted_at;
     struct pg_report *report; /* once it has ended */
-    struct pg_sim_outcome outcome;
 };
-
-/* work.c: any action that host.c does not know. */
-
-void pg_sim_work_perform(struct pg_sim_host *host, struct pg_action *action);
 
 /* job.c */
 
 void pg_sim_job_perform(struct pg_sim_host *host, struct pg_action *action);
 void pg_sim_job_free(struct pg_sim_job *job);
 
-/* The job with this id, or with this program. There is one. */
+/* The job with this id, program or whole table; or NULL. */
 struct pg_sim_job *pg_sim_job_of(const struct pg_sim *sim, const struct pg_id *id);
 
 /* Its size if it belongs to a job that the host is running, or else 0. */
@@ -42,6 +42,12 @@ pg_time pg_sim_handling_time(uint64_t bytes);
 struct pg_device pg_sim_device(const struct pg_sim_host *host);
 void pg_sim_device_work(struct pg_sim_host *host, struct pg_action *action);
 void pg_sim_device_abort(struct pg_sim_host *host, struct pg_action *action);
+
+/* Its answer is being given or dropped: count the time that it has spent. */
+void pg_sim_device_stop(struct pg_sim_host *host);
+
+/* Tell the node, if it is running, of its host's offer. */
+void pg_sim_tell_offer(struct pg_sim_host *host);
 
 /* The fingerprint of the right output for an input. */
 uint64_t pg_sim_kernel(uint64_t input);

@@ -232,25 +232,23 @@ struct pg_sim_socket *pg_sim_socket_new(struct pg_sim_host *host, uint64_t numbe
     socket->number = number;
     socket->arrival = (struct pg_timer){.fire = arrive, .owner = socket};
     socket->pump.owner = socket->limit.owner = socket;
-    PG_PUSH(host->sockets, (struct pg_sim_numbered){number, socket});
+    socket->place = host->sockets.count;
+    PG_PUSH(host->sockets, socket);
+    pg_index_add(&host->sockets_by_number, number, socket);
     return socket;
 }
 
 struct pg_sim_socket *pg_sim_socket_find(const struct pg_sim_host *host, uint64_t number)
 {
-    PG_EACH (numbered, host->sockets)
-        if (numbered->number == number)
-            return numbered->socket;
-    return NULL;
+    return pg_index_find(&host->sockets_by_number, number, NULL);
 }
 
 static void unlist(struct pg_sim_socket *socket)
 {
     struct pg_sim_host *host = socket->path.from;
-    struct pg_sim_numbered *numbered = host->sockets.items;
-    while (numbered->socket != socket)
-        numbered++;
-    *numbered = host->sockets.items[--host->sockets.count];
+    struct pg_sim_socket *last = host->sockets.items[--host->sockets.count];
+    host->sockets.items[last->place = socket->place] = last;
+    pg_index_remove(&host->sockets_by_number, socket->number, socket);
     host->links_up -= socket->up;
     if (socket->path.relay && !socket->orphaned)
         PG_REMOVE_VALUE(socket->path.relay->carried, socket);
@@ -297,7 +295,7 @@ void pg_sim_hang_up(struct pg_sim_host *host, struct pg_action *action)
 void pg_sim_close_all(struct pg_sim_host *host)
 {
     for (size_t i = host->sockets.count; i-- > 0;)
-        close_socket(host->sockets.items[i].socket);
+        close_socket(host->sockets.items[i]);
     PG_EACH (each, host->carried) {
         struct pg_sim_socket *socket = *each;
         socket->other = NULL;

@@ -35,6 +35,7 @@ struct pg_sim_socket {
     struct pg_sim_path path;     /* from its own host; `to` is NULL until it has connected */
     struct pg_sim_socket *other; /* NULL before it has connected, and once that end has gone */
     uint64_t number;
+    size_t place; /* in its host's sockets */
     bool up;
     bool orphaned; /* its relay has stopped */
 

@@ -3,127 +3,69 @@
 #include <assert.h>
 #include <math.h>
 
-#include "base/text.h"
-#include "table/number.h"
-
-#define DAY (86400.0 * PG_SECOND)
-#define YEARS (3650 * DAY)
-#define TERA 0x1p40
-
-enum { CHUNKS_MAX = 1 << 26 };
-
-enum type { COUNT, NUMBER, TIME, SIZE };
+enum { CLASS_NAME_MAX = 32 };
 
 struct key {
     const char *name;
     size_t offset;
-    enum type type;
     const char *preset;
-    double least, most;
-    const char *wanted;
+    struct pg_domain domain;
 };
 
 #define KEY(field) #field, offsetof(struct pg_scenario, field)
 #define JOB_KEY(field) "job." #field, offsetof(struct pg_scenario, job.config.field)
 
-#define A_SHARE 0, 1, "a number from 0 to 1"
-#define A_TIME 0, YEARS, "a time of up to 3650d, like 250ms, 30s, 10m, 2h or 1d"
-#define A_LATENCY 1, 10e6, "a time from 0.001ms to 10s"
-#define A_RATE 1024, TERA, "bytes a second from 1K to 1T, like 512K or 10M"
-#define A_SPEED 1e-3, 1e6, "a number from 0.001 to 1000000"
-#define HOURLY 0, 60, "a share of the hosts each hour, from 0 to 60"
+#define HOURLY PG_UNIT_NUMBER, 0, 60, "a share of the hosts each hour, from 0 to 60"
 
 /* Those of one element are together. */
 static const struct key KEYS[] = {
-    {KEY(seed), COUNT, "1", 0, 0x1p53, "a whole number from 0 to 2^53"},
-    {KEY(hosts), COUNT, "100", 1, 1e6, "a whole number from 1 to 1000000"},
-    {KEY(max_connections), COUNT, "256", PG_LEAST_CONNECTIONS, 65536,
-     "a whole number from 4 to 65536"},
-    {KEY(join), TIME, "10m", A_TIME},
-    {KEY(settle), TIME, "10m", A_TIME},
-    {KEY(idle), TIME, "0", A_TIME},
-    {KEY(duration), TIME, "1h", A_TIME},
-    {KEY(clock_skew), TIME, "1d", A_TIME},
-    {KEY(routers.cone), NUMBER, "0", A_SHARE},
-    {KEY(routers.symmetric), NUMBER, "0", A_SHARE},
-    {KEY(network.latency_min), TIME, "2ms", A_LATENCY},
-    {KEY(network.latency_max), TIME, "50ms", A_LATENCY},
-    {KEY(network.upload), SIZE, "2M", A_RATE},
-    {KEY(network.download), SIZE, "10M", A_RATE},
-    {KEY(network.relay_rate), SIZE, "10M", A_RATE},
-    {KEY(network.loss), NUMBER, "0", 0, 0.5, "a number from 0 to 0.5"},
-    {KEY(churn.replaced), NUMBER, "0", HOURLY},
-    {KEY(churn.restarted), NUMBER, "0", HOURLY},
-    {KEY(churn.goodbyes), NUMBER, "0", A_SHARE},
-    {KEY(churn.power_cuts), NUMBER, "0.5", A_SHARE},
-    {KEY(churn.moved), NUMBER, "0", A_SHARE},
-    {KEY(churn.downtime), TIME, "1m", A_TIME},
-    {KEY(partition.start), TIME, "0", A_TIME},
-    {KEY(partition.length), TIME, "0", A_TIME},
-    {KEY(partition.share), NUMBER, "0.5", A_SHARE},
-    {KEY(lookups.start), TIME, "0", A_TIME},
-    {KEY(lookups.count), COUNT, "0", 0, 1e7, "a whole number up to 10000000"},
-    {KEY(devices.share), NUMBER, "1", A_SHARE},
-    {KEY(devices.speed_min), NUMBER, "1", A_SPEED},
-    {KEY(devices.speed_max), NUMBER, "1", A_SPEED},
-    {KEY(devices.wrong), NUMBER, "0", A_SHARE},
-    {KEY(job.start), TIME, "0", A_TIME},
-    {JOB_KEY(rows), COUNT, "0", 0, 1e12, "a whole number up to 10^12"},
-    {JOB_KEY(row_bytes), SIZE, "4", 1, 0x1p20, "a size from 1 to 1M"},
-    {JOB_KEY(row_cost), NUMBER, "0.001", 0, 1e6, "seconds at speed 1, from 0 to 1000000"},
-    {JOB_KEY(task_rows), COUNT, "0", 0, 1e12, "a whole number up to 10^12"},
-    {JOB_KEY(whole), SIZE, "0", 0, TERA, "a size of up to 1T, like 512K or 100M"},
+    {KEY(seed), "1", {PG_UNIT_COUNT, 0, 0x1p53, "a whole number from 0 to 2^53"}},
+    {KEY(hosts), "100", {PG_UNIT_COUNT, 1, 1e6, "a whole number from 1 to 1000000"}},
+    {KEY(max_connections), "256", {PG_CONNECTIONS}},
+    {KEY(pace), "1", {PG_UNIT_COUNT, 1, 50000, "a whole number from 1 to 50000"}},
+    {KEY(join), "10m", {PG_A_TIME}},
+    {KEY(settle), "10m", {PG_A_TIME}},
+    {KEY(idle), "0", {PG_A_TIME}},
+    {KEY(duration), "1h", {PG_A_TIME}},
+    {KEY(converge), "0", {PG_A_SHARE}},
+    {KEY(clock_skew), "1d", {PG_A_TIME}},
+    {KEY(routers.cone), "0", {PG_A_SHARE}},
+    {KEY(routers.symmetric), "0", {PG_A_SHARE}},
+    {KEY(network.latency_min), "2ms", {PG_A_LATENCY}},
+    {KEY(network.latency_max), "50ms", {PG_A_LATENCY}},
+    {KEY(network.upload), "2M", {PG_A_RATE}},
+    {KEY(network.download), "10M", {PG_A_RATE}},
+    {KEY(network.relay_rate), "10M", {PG_A_RATE}},
+    {KEY(network.loss), "0", {PG_UNIT_NUMBER, 0, 0.5, "a number from 0 to 0.5"}},
+    {KEY(churn.replaced), "0", {HOURLY}},
+    {KEY(churn.restarted), "0", {HOURLY}},
+    {KEY(churn.goodbyes), "0", {PG_A_SHARE}},
+    {KEY(churn.power_cuts), "0.5", {PG_A_SHARE}},
+    {KEY(churn.moved), "0", {PG_A_SHARE}},
+    {KEY(churn.downtime), "1m", {PG_A_TIME}},
+    {KEY(partition.start), "0", {PG_A_TIME}},
+    {KEY(partition.length), "0", {PG_A_TIME}},
+    {KEY(partition.share), "0.5", {PG_A_SHARE}},
+    {KEY(lookups.start), "0", {PG_A_TIME}},
+    {KEY(lookups.count), "0", {PG_UNIT_COUNT, 0, 1e7, "a whole number up to 10000000"}},
+    {KEY(job.start), "0", {PG_A_TIME}},
+    {JOB_KEY(rows), "0", {PG_ROWS}},
+    {JOB_KEY(row_bytes), "4", {PG_A_ROW_SIZE}},
+    {JOB_KEY(row_cost), "0.001", {PG_A_ROW_COST}},
+    {JOB_KEY(task_rows), "0", {PG_ROWS}},
+    {JOB_KEY(whole), "0", {PG_A_SIZE}},
 };
-
-static const struct {
-    enum type type;
-    const char *suffix;
-    double factor;
-} UNITS[] = {
-    {NUMBER, "", 1},
-    {TIME, "", PG_SECOND},
-    {TIME, "ms", PG_MS},
-    {TIME, "s", PG_SECOND},
-    {TIME, "m", DAY / 24 / 60},
-    {TIME, "h", DAY / 24},
-    {TIME, "d", DAY},
-    {SIZE, "", 1},
-    {SIZE, "K", 0x1p10},
-    {SIZE, "M", 0x1p20},
-    {SIZE, "G", 0x1p30},
-    {SIZE, "T", TERA},
-};
-
-static bool parse(enum type type, const char *text, double *value)
-{
-    if (type == COUNT) {
-        uint64_t count = 0;
-        const bool exact = pg_text_to_count(text, &count) && count <= UINT64_C(1) << 53;
-        *value = (double)count;
-        return exact;
-    }
-    const size_t digits = strspn(text, "0123456789.eE+-");
-    if (pg_number_parse(text, digits, PG_DOUBLE, value) != PG_NUMBER_OK)
-        return false;
-    for (size_t i = 0; i < PG_COUNT(UNITS); i++) {
-        if (UNITS[i].type == type && strcmp(UNITS[i].suffix, text + digits) == 0) {
-            *value *= UNITS[i].factor;
-            return true;
-        }
-    }
-    return false;
-}
 
 static bool set_key(struct pg_scenario *scenario, const struct key *key, const char *text)
 {
     void *field = (char *)scenario + key->offset;
     double value;
-    if (!parse(key->type, text, &value) || !(value >= key->least && value <= key->most))
+    if (!pg_value_parse(&key->domain, text, &value))
         return false;
-    if (key->type == NUMBER)
+    if (key->domain.unit == PG_UNIT_NUMBER)
         *(double *)field = value;
-    else if (key->type == TIME)
-        *(pg_time *)field = llround(value);
+    else if (key->domain.unit == PG_UNIT_TIME)
+        *(pg_time *)field = llround(value * PG_SECOND);
     else
         *(uint64_t *)field = (uint64_t)llround(value);
     return true;
@@ -137,6 +79,23 @@ struct pg_scenario pg_scenario_defaults(void)
         assert(valid);
     }
     return scenario;
+}
+
+static void free_classes(struct pg_class *classes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(classes[i].name);
+        free(classes[i].trace_path);
+        free(classes[i].members.items);
+    }
+    free(classes);
+}
+
+void pg_scenario_free(struct pg_scenario *scenario)
+{
+    free_classes(scenario->groups.items, scenario->groups.count);
+    free_classes(scenario->applications.items, scenario->applications.count);
+    free(scenario->folder);
 }
 
 /* The length of the element's name with its dot, or 0 for a key of <scenario> itself. */
@@ -154,7 +113,7 @@ static bool have_same_element(const char *a, const char *b)
 bool pg_scenario_has_element(const char *name, struct pg_error *error)
 {
     struct pg_buf known = {0};
-    bool found = false;
+    bool found = pg_scenario_is_class(name) || strcmp(name, "devices") == 0;
     for (size_t i = 1; i < PG_COUNT(KEYS); i++) {
         if (have_same_element(KEYS[i].name, KEYS[i - 1].name))
             continue;
@@ -163,8 +122,9 @@ bool pg_scenario_has_element(const char *name, struct pg_error *error)
         pg_buf_printf(&known, "%s%.*s", known.size ? ", " : "", (int)length, KEYS[i].name);
     }
     if (!found)
-        pg_error_set(error, PG_BAD_INPUT, "unknown element <%s>; a scenario may hold %s", name,
-                     pg_buf_text(&known));
+        pg_error_set(error, PG_BAD_INPUT,
+                     "unknown element <%s>; a scenario may hold %s, devices, group, application",
+                     name, pg_buf_text(&known));
     pg_buf_free(&known);
     return found;
 }
@@ -176,14 +136,100 @@ static bool refuse_key(const char *name, struct pg_error *error)
         if (have_same_element(KEYS[i].name, name))
             pg_buf_printf(&known, "%s%s", known.size ? ", " : "", KEYS[i].name);
     if (known.size) {
-        pg_error_set(error, PG_BAD_INPUT, "unknown key '%s'; use one of %s", name,
-                     pg_buf_text(&known));
+        pg_error_set(error, PG_BAD_INPUT, "unknown key '%s'; use one of %s%s", name,
+                     pg_buf_text(&known), prefix_length(name) ? "" : ", days, policy");
     } else {
         pg_buf_add(&known, name, prefix_length(name) - 1);
         pg_scenario_has_element(pg_buf_text(&known), error);
     }
     pg_buf_free(&known);
     return false;
+}
+
+bool pg_scenario_is_class(const char *element)
+{
+    return strcmp(element, "group") == 0 || strcmp(element, "application") == 0;
+}
+
+/* `name` ends at a dot. */
+static struct pg_class *find_class(const struct pg_scenario *scenario, bool group, const char *name)
+{
+    const size_t length = strcspn(name, ".");
+    const size_t count = group ? scenario->groups.count : scenario->applications.count;
+    struct pg_class *classes = group ? scenario->groups.items : scenario->applications.items;
+    for (size_t i = 0; i < count; i++)
+        if (strlen(classes[i].name) == length && strncmp(classes[i].name, name, length) == 0)
+            return &classes[i];
+    return NULL;
+}
+
+bool pg_scenario_add_class(struct pg_scenario *scenario, const char *element, const char *name,
+                           struct pg_error *error)
+{
+    static const char ALLOWED[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
+    const bool group = strcmp(element, "group") == 0;
+    if (!name[0] || name[strspn(name, ALLOWED)] || strlen(name) > CLASS_NAME_MAX)
+        return pg_fail(error, PG_BAD_INPUT, "<%s> needs a name of 1 to %d letters, digits, - and _",
+                       element, CLASS_NAME_MAX);
+    if (find_class(scenario, group, name))
+        return pg_fail(error, PG_BAD_INPUT, "two <%s> elements are named %s", element, name);
+    const struct pg_class class = {.name = pg_strdup(name),
+                                   .traits.sort = group ? PG_OF_HOSTS : PG_OF_JOBS};
+    if (group)
+        PG_PUSH(scenario->groups, class);
+    else
+        PG_PUSH(scenario->applications, class);
+    return true;
+}
+
+static bool set_in_class(struct pg_scenario *scenario, bool group, const char *key,
+                         const char *value, struct pg_error *error)
+{
+    const char *name = key + prefix_length(key), *trait = name + prefix_length(name);
+    const char *element = group ? "group" : "application";
+    struct pg_class *class = find_class(scenario, group, name);
+    if (!class || trait == name)
+        return pg_fail(
+            error, PG_BAD_INPUT,
+            "unknown key '%s'; write %s.NAME.KEY, with the name of a <%s> of the scenario", key,
+            element, element);
+    if (strcmp(trait, "trace") == 0) {
+        free(class->trace_path);
+        class->trace_path =
+            pg_format("%s%s", value[0] == '/' || !scenario->folder ? "" : scenario->folder, value);
+        return true;
+    }
+    if (!group && strcmp(trait, "require") == 0)
+        return pg_terms_set(&class->terms, "", "", value, error);
+    char *prefix = pg_memdup(key, (size_t)(trait - key));
+    const bool set = pg_traits_set(&class->traits, prefix, trait, value, error);
+    free(prefix);
+    return set;
+}
+
+static bool set_days(struct pg_scenario *scenario, const char *value, struct pg_error *error)
+{
+    double days;
+    if (!pg_value_parse(&(struct pg_domain){PG_UNIT_NUMBER, 0, 3650, NULL}, value, &days))
+        return pg_fail(error, PG_BAD_INPUT, "days cannot be '%s': give a number up to 3650", value);
+    scenario->duration = llround(days * 86400 * PG_SECOND);
+    return true;
+}
+
+/* Every scheduler but the eager one uses the groups. */
+static bool set_policy(struct pg_scenario *scenario, const char *value, struct pg_error *error)
+{
+    const bool grouped = strcmp(value, "grouped") == 0;
+    return (value[0] && pg_terms_set(&scenario->terms, grouped ? "" : value, "", "", error)) ||
+           pg_fail(error, PG_BAD_INPUT,
+                   "policy cannot be '%s': give grouped, eager, or a heuristic such as min-min",
+                   value);
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
 bool pg_scenario_set(struct pg_scenario *scenario, const char *key, const char *value,
@@ -193,7 +239,16 @@ bool pg_scenario_set(struct pg_scenario *scenario, const char *key, const char *
         if (strcmp(KEYS[i].name, key) == 0)
             return set_key(scenario, &KEYS[i], value) ||
                    pg_fail(error, PG_BAD_INPUT, "%s cannot be '%s': give %s", key, value,
-                           KEYS[i].wanted);
+                           KEYS[i].domain.wanted);
+    if (strcmp(key, "days") == 0)
+        return set_days(scenario, value, error);
+    if (strcmp(key, "policy") == 0)
+        return set_policy(scenario, value, error);
+    if (starts_with(key, "devices."))
+        return pg_traits_set(&scenario->devices, "devices.", key + prefix_length(key), value,
+                             error);
+    if (starts_with(key, "group.") || starts_with(key, "application."))
+        return set_in_class(scenario, key[0] == 'g', key, value, error);
     return refuse_key(key, error);
 }
 
@@ -207,21 +262,43 @@ static const char *contradiction(const struct pg_scenario *s)
         return "churn.goodbyes and churn.power_cuts add up to more than 1";
     if (s->network.latency_min > s->network.latency_max)
         return "network.latency_min is above network.latency_max";
-    if (s->devices.speed_min > s->devices.speed_max)
-        return "devices.speed_min is above devices.speed_max";
     if (s->lookups.count && s->lookups.start >= s->duration)
         return "lookups.start is not within the duration";
     if (s->partition.length && s->partition.start >= s->duration)
         return "partition.start is not within the duration";
     if (job->rows && s->job.start >= s->duration)
         return "job.start is not within the duration";
-    if (job->rows && pg_sim_job_chunks(job) > CHUNKS_MAX)
-        return "the job would have more than 2^26 chunks; lower job.rows, or raise job.task_rows";
     return NULL;
 }
 
-bool pg_scenario_check(const struct pg_scenario *scenario, struct pg_error *error)
+static bool complete_class(struct pg_class *class, struct pg_error *error)
+{
+    if (!class->trace_path)
+        PG_PUSH(class->members, class->traits);
+    else if (!pg_trace_read(&class->members, class->traits.sort, class->trace_path, error))
+        return false;
+    PG_EACH (member, class->members)
+        pg_traits_inherit(member, &class->traits);
+    return true;
+}
+
+bool pg_scenario_complete(struct pg_scenario *scenario, struct pg_error *error)
 {
     const char *fault = contradiction(scenario);
-    return !fault || pg_fail(error, PG_BAD_INPUT, "%s", fault);
+    if (fault)
+        return pg_fail(error, PG_BAD_INPUT, "%s", fault);
+    if (!scenario->groups.count && !pg_scenario_add_class(scenario, "group", "all", error))
+        return false;
+    PG_EACH (group, scenario->groups) {
+        pg_traits_inherit(&group->traits, &scenario->devices);
+        if (!complete_class(group, error))
+            return false;
+    }
+    PG_EACH (application, scenario->applications) {
+        memcpy(application->terms.scheduler, scenario->terms.scheduler,
+               sizeof scenario->terms.scheduler);
+        if (!complete_class(application, error))
+            return false;
+    }
+    return true;
 }

@@ -40,6 +40,8 @@ static bool enter(struct reading *reading, const xmlChar *name, bool has_namespa
                        name);
     if (reading->depth > 1)
         return pg_fail(error, PG_BAD_INPUT, "<%s> must be directly inside <scenario>", name);
+    if (pg_scenario_is_class((const char *)name))
+        return true;
     PG_EACH (seen, reading->seen)
         if (xmlStrEqual(*seen, name))
             return pg_fail(error, PG_BAD_INPUT, "there are two <%s> elements; keep one", name);
@@ -47,7 +49,30 @@ static bool enter(struct reading *reading, const xmlChar *name, bool has_namespa
     return pg_scenario_has_element((const char *)name, error);
 }
 
-static bool read_attribute(const struct reading *reading, const xmlChar *element,
+static char *value_of(const xmlChar *const *attribute)
+{
+    return pg_memdup(attribute[VALUE], (size_t)(attribute[VALUE_END] - attribute[VALUE]));
+}
+
+static bool is_name(const xmlChar *const *attribute)
+{
+    return !attribute[PREFIX] && xmlStrEqual(attribute[NAME], BAD_CAST "name");
+}
+
+/* What the keys of an element that may be repeated start with, for the caller to free; or NULL. */
+static char *begin_class(const struct reading *reading, const char *element, int count,
+                         const xmlChar **attributes)
+{
+    while (count > 0 && !is_name(attributes))
+        count--, attributes += ATTRIBUTE_FIELDS;
+    char *name = count ? value_of(attributes) : pg_strdup("");
+    const bool added = pg_scenario_add_class(reading->scenario, element, name, reading->error);
+    char *start = added ? pg_format("%s.%s", element, name) : NULL;
+    free(name);
+    return start;
+}
+
+static bool read_attribute(const struct reading *reading, const char *element,
                            const xmlChar *const *attribute)
 {
     struct pg_error *error = reading->error;
@@ -59,7 +84,7 @@ static bool read_attribute(const struct reading *reading, const xmlChar *element
                        name);
 
     char *key = reading->depth ? pg_format("%s.%s", element, name) : pg_strdup(name);
-    char *value = pg_memdup(attribute[VALUE], (size_t)(attribute[VALUE_END] - attribute[VALUE]));
+    char *value = value_of(attribute);
     const bool ok =
         strcmp(key, "version") != 0
             ? pg_scenario_set(reading->scenario, key, value, error)
@@ -78,8 +103,13 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
     (void)namespace_count, (void)namespaces, (void)defaulted;
     struct reading *reading = context;
     bool ok = enter(reading, name, prefix || uri);
+    const char *element = (const char *)name;
+    char *class = NULL;
+    if (ok && pg_scenario_is_class(element))
+        ok = (element = class = begin_class(reading, element, count, attributes));
     for (int i = 0; ok && i < count; i++, attributes += ATTRIBUTE_FIELDS)
-        ok = read_attribute(reading, name, attributes);
+        ok = (class && is_name(attributes)) || read_attribute(reading, element, attributes);
+    free(class);
     reading->depth++;
     if (!ok)
         halt(reading);
@@ -152,6 +182,9 @@ bool pg_scenario_read(struct pg_scenario *scenario, const char *path, struct pg_
     FILE *file = fopen(path, "rbe");
     if (!file)
         return pg_fail_errno(error, PG_BAD_INPUT, "cannot open the scenario %s", path);
+    const char *slash = strrchr(path, '/');
+    free(scenario->folder);
+    scenario->folder = pg_memdup(path, slash ? (size_t)(slash - path) + 1 : 0);
     char *text = pg_alloc(FILE_MAX + 1, 1);
     const size_t size = fread(text, 1, FILE_MAX + 1, file);
     bool ok = false;

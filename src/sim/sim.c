@@ -32,6 +32,7 @@ void pg_sim_free(struct pg_sim *sim)
     free(sim->subnets.items);
     free(sim->questions.items);
     free(sim->jobs.items);
+    pg_index_free(&sim->jobs_by_id);
     free(sim);
 }
 

@@ -11,6 +11,7 @@ struct pg_sim_config {
     uint64_t seed;
     double loss;         /* the chance that a packet must be sent again; less than 1 */
     uint64_t relay_rate; /* bytes a second that one host relays in all; 0 for no cap */
+    unsigned pace;       /* as in pg_node_config */
 };
 
 struct pg_sim *pg_sim_new(const struct pg_sim_config *config);

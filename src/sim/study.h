@@ -2,24 +2,33 @@
 #ifndef PG_SIM_STUDY_H
 #define PG_SIM_STUDY_H
 
-#include "sim/scenario.h"
+#include "sim/workload.h"
+
+enum pg_ending { PG_ENDED_IN_TIME, PG_ENDED_WITH_JOBS, PG_ENDED_CONVERGED };
+
+/* One moment of the `duration` phase. */
+struct pg_snapshot {
+    double seconds; /* since that began */
+    uint64_t hosts_up;
+    uint64_t *accepted; /* so far, by application */
+};
 
 struct pg_findings {
     pg_time simulated;
+    enum pg_ending ending;
     struct pg_sim_totals totals;
-    uint64_t replaced, restarted; /* hosts */
+    struct pg_census census;
 
     uint64_t lookups, lookups_correct;
     double lookup_rounds_mean; /* over those that were answered; NaN if none was */
     double idle_rate;          /* bytes a second that a node sent; NaN with no idle phase */
 
-    bool submitted;            /* there was a job */
-    struct pg_sim_outcome job; /* with no report */
-    uint64_t job_donors;       /* whose results stand, once it has ended */
-    uint64_t submitter_bytes;  /* all that it sent while the job ran */
+    struct pg_tallies tallies;
+    PG_VEC(struct pg_snapshot) series;
 };
 
-/* The scenario has been checked. */
+/* The scenario is complete, and outlasts the findings. */
 struct pg_findings pg_study(const struct pg_scenario *scenario);
+void pg_findings_free(struct pg_findings *findings);
 
 #endif

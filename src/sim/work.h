@@ -3,25 +3,39 @@
 #define PG_SIM_WORK_H
 
 #include "node/core/node.h"
+#include "sim/metrics.h"
 
 struct pg_sim;
 struct pg_sim_host;
 
-/* How a host's device behaves. Zero-initialised means faultless. */
+/* How a host's device behaves: Estrada's model. Zero-initialised means faultless and exact. */
 struct pg_sim_conduct {
-    double wrong; /* the chance that it miscomputes a task */
+    double error, wrong;           /* the chances that a task fails, and that it is miscomputed */
+    double run_mean, run_sigma;    /* of the factor by which a task takes longer than its work */
+    double contact, contact_shape; /* Weibull gaps, in seconds, between its owner's connections */
+    double boast;                  /* its rating is this many times what it should be; 0 for 1 */
+    uint64_t memory;               /* 0 for 8 GiB */
 };
+
+enum pg_sim_verdict { PG_SIM_ERROR, PG_SIM_WRONG, PG_SIM_CORRECT };
+
+/* The model's three rules, for a standard normal `z` and a uniform `u`. */
+double pg_sim_run_time(const struct pg_sim_conduct *conduct, double base, double z);
+double pg_sim_contact_gap(const struct pg_sim_conduct *conduct, double u);
+enum pg_sim_verdict pg_sim_verdict(const struct pg_sim_conduct *conduct, double u);
 
 struct pg_sim_job_config {
-    uint64_t rows;      /* at least 1 */
-    uint64_t row_bytes; /* of input, and of output; at least 1 */
-    double row_cost;    /* work */
-    uint64_t task_rows; /* or 0 to let the scheduler choose */
-    uint64_t whole;     /* bytes of a table that every task reads, or 0 */
+    uint64_t rows;         /* at least 1 */
+    uint64_t row_bytes;    /* of input; at least 1 */
+    uint64_t result_bytes; /* of a row's output; 0 for the same */
+    double row_cost;       /* work */
+    uint64_t task_rows;    /* or 0 to let the scheduler choose */
+    uint64_t chunk_rows;   /* in that case; or 0 for about what a real job would have */
+    uint64_t whole;        /* bytes of a table that every task reads, or 0 */
+    pg_time build;         /* 0 for half a second */
+    bool known;            /* its submitter has run the program before, and knows a row's cost */
+    const struct pg_terms *terms; /* or NULL; read when it is submitted */
 };
-
-/* The emulator keeps a byte for each. */
-uint64_t pg_sim_job_chunks(const struct pg_sim_job_config *config);
 
 struct pg_sim_outcome {
     enum pg_job_state state;
@@ -31,10 +45,17 @@ struct pg_sim_outcome {
     uint64_t executions; /* tasks that a device began */
     pg_time duration;    /* once it has ended */
     const struct pg_report *report; /* likewise; until then NULL */
+    struct pg_metrics metrics;      /* on the emulator's clock, and without the requests */
 };
 
 /* The outcome is kept up to date. */
 const struct pg_sim_outcome *pg_sim_submit(struct pg_sim_host *host,
                                            const struct pg_sim_job_config *config);
+
+/* Its report so far. The outcome is one that pg_sim_submit() gave. */
+const struct pg_report *pg_sim_report(const struct pg_sim_outcome *outcome);
+
+/* Others may use the host's device only in between these times. */
+void pg_sim_offer(struct pg_sim_host *host, pg_time from, pg_time until);
 
 #endif

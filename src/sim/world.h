@@ -2,8 +2,9 @@
 #ifndef PG_SIM_WORLD_H
 #define PG_SIM_WORLD_H
 
+#include "base/agenda.h"
+#include "base/index.h"
 #include "base/rng.h"
-#include "sim/agenda.h"
 #include "sim/disk.h"
 #include "sim/sim.h"
 
@@ -11,19 +12,15 @@
 struct pg_sim_payload {
     size_t holders;
     uint64_t size, fingerprint;
-    struct pg_range rows; /* of a task's input or output: those that the bytes are good for */
+    double seconds; /* that it took to compute, if it is an output */
 };
 
 /* An answer on its way to a host's own node. */
 struct pg_sim_post {
     struct pg_timer timer;
     struct pg_sim_host *host;
+    size_t place; /* in its posts */
     struct pg_event event;
-};
-
-struct pg_sim_numbered {
-    uint64_t number;
-    struct pg_sim_socket *socket;
 };
 
 /* A relay's promise to join the two connections that show these tickets. */
@@ -32,10 +29,23 @@ struct pg_sim_splice {
     pg_time until;
 };
 
+struct pg_sim_device {
+    struct pg_sim_post *answer; /* NULL if it is idle */
+    struct pg_sim_job *job;     /* if it is at a task */
+    pg_time starts_at, ends_at;
+    pg_time contact_at; /* the last that was drawn */
+};
+
+/* Zero-initialised means always. */
+struct pg_sim_offer {
+    pg_time from, until;
+    struct pg_timer opens;
+};
+
 struct pg_sim_host {
     struct pg_sim *sim;
     struct pg_node *node; /* NULL while it is stopped */
-    size_t index;
+    size_t index, place;  /* in sim->hosts, and in sim->running */
     struct pg_sim_host_config config;
     bool powered; /* its kernel answers, even with no node */
     unsigned side;
@@ -44,9 +54,11 @@ struct pg_sim_host {
     pg_time wake_at;
     struct pg_timer quit; /* after a failed join */
     PG_VEC(struct pg_sim_post *) posts;
-    struct pg_sim_post *work; /* the device's next answer */
+    struct pg_sim_device device;
+    struct pg_sim_offer offer;
 
-    PG_VEC(struct pg_sim_numbered) sockets;
+    PG_VEC(struct pg_sim_socket *) sockets;
+    struct pg_index sockets_by_number;
     pg_time uplink_free_at, downlink_free_at, relay_free_at;
     size_t links_up;
     struct pg_sim_usage usage;
@@ -75,6 +87,7 @@ struct pg_sim {
     PG_VEC(struct pg_sim_subnet) subnets;
     PG_VEC(struct pg_sim_question *) questions;
     PG_VEC(struct pg_sim_job *) jobs;
+    struct pg_index jobs_by_id; /* and by program, and by table */
 
     uint64_t accepted; /* links, to number them */
     struct pg_sim_segment *spare_segments;

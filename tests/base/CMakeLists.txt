@@ -1,1 +1,3 @@
-pg_test(base USES pg_base)
+foreach(name agenda base index)
+  pg_test(${name} USES pg_base)
+endforeach()

@@ -33,7 +33,8 @@ static void keep_waiting(struct swarm *swarm, pg_time since)
 
 struct pg_sim_host *swarm_add(struct swarm *swarm, struct pg_sim_host_config config)
 {
-    config.latency = LINE_LATENCY;
+    if (!config.latency)
+        config.latency = LINE_LATENCY;
     config.upload = config.download = LINE_RATE;
     if (!config.max_connections)
         config.max_connections = PG_DEFAULT_CONNECTIONS;

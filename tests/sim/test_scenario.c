@@ -14,7 +14,7 @@ static bool read_text(const char *text, struct pg_scenario *scenario, struct pg_
     const bool read = pg_scenario_read(scenario, path, error);
     free(path);
     pg_test_remove_dir(dir);
-    return read && pg_scenario_check(scenario, error);
+    return read && pg_scenario_complete(scenario, error);
 }
 
 TEST(attributes_are_keys_with_units_and_the_rest_have_defaults)
@@ -40,6 +40,7 @@ TEST(attributes_are_keys_with_units_and_the_rest_have_defaults)
 
     assert_ok(pg_scenario_set(&scenario, "network.upload", "3M", &error), &error);
     assert_int_equal(scenario.network.upload, 3 << 20);
+    pg_scenario_free(&scenario);
 }
 
 TEST(a_fault_is_named_with_its_line)
@@ -72,7 +73,15 @@ TEST(a_fault_is_named_with_its_line)
         {"<scenario><routers cone='.6' symmetric='.6'/></scenario>", "add up to more than 1"},
         {"<scenario><network latency_min='1s'/></scenario>", "is above network.latency_max"},
         {"<scenario><lookups count='1' start='1h'/></scenario>", "not within the duration"},
-        {"<scenario><job rows='1000000000' task_rows='1'/></scenario>", "more than 2^26 chunks"},
+        {"<scenario policy='fair'/>", "policy cannot be 'fair'"},
+        {"<scenario days='-1'/>", "days cannot be '-1'"},
+        {"<scenario><group/></scenario>", "<group> needs a name"},
+        {"<scenario><group name='a.b'/></scenario>", "<group> needs a name"},
+        {"<scenario><group name='a'/>\n<group name='a'/></scenario>", "s.xml:2: two <group>"},
+        {"<scenario><group rows='1' name='a'/></scenario>", "unknown key 'group.a.rows'"},
+        {"<scenario><devices speed='uniform(2,1)'/></scenario>", "devices.speed cannot be"},
+        {"<scenario><application name='a' require='x'/></scenario>", "write vendor=TEXT"},
+        {"<scenario><group name='a' trace='no.csv'/></scenario>", "cannot open the trace"},
     };
     for (size_t i = 0; i < PG_COUNT(CASES); i++) {
         struct pg_scenario scenario;
@@ -80,6 +89,7 @@ TEST(a_fault_is_named_with_its_line)
         assert_false(read_text(CASES[i][0], &scenario, &error));
         assert_int_equal(error.status, PG_BAD_INPUT);
         assert_contains(error.text, CASES[i][1]);
+        pg_scenario_free(&scenario);
     }
 }
 

@@ -14,6 +14,14 @@ void pg_test_contains(const char *text, const char *part, const char *file, int 
     _fail(file, line);
 }
 
+void pg_test_near(double value, double wanted, double slack, const char *file, int line)
+{
+    if (value >= wanted - slack && value <= wanted + slack)
+        return;
+    print_error("%.9g is not within %g of %.9g\n", value, slack, wanted);
+    _fail(file, line);
+}
+
 void pg_test_ok(bool done, const struct pg_error *error, const char *file, int line)
 {
     if (done)

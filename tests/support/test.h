@@ -18,10 +18,14 @@
 
 #define assert_contains(text, part) pg_test_contains((text), (part), __FILE__, __LINE__)
 
+#define assert_near(value, wanted, slack)                                                          \
+    pg_test_near((value), (wanted), (slack), __FILE__, __LINE__)
+
 /* Fails with the error's own text unless `done`. */
 #define assert_ok(done, error) pg_test_ok((done), (error), __FILE__, __LINE__)
 
 void pg_test_contains(const char *text, const char *part, const char *file, int line);
+void pg_test_near(double value, double wanted, double slack, const char *file, int line);
 void pg_test_ok(bool done, const struct pg_error *error, const char *file, int line);
 
 /* End the whole program as skipped, which ctest lists. Under CI it fails instead. Tests that may

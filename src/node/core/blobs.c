@@ -1,6 +1,6 @@
 #include "node/core/blobs.h"
 
-#include "node/core/donor.h"
+#include "node/core/donor/donor.h"
 #include "node/core/publisher.h"
 #include "node/core/uploads.h"
 

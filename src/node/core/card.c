@@ -6,6 +6,8 @@
 #include "node/core/publisher.h"
 #include "node/core/reach.h"
 
+enum { DAY_MINUTES = 24 * 60 };
+
 uint64_t pg_card_next_sequence(struct pg_node *node)
 {
     return (uint64_t)node->config.starts << 32 | (uint32_t)++node->self.sequence;
@@ -53,10 +55,14 @@ static void write_card(struct pg_node *node, size_t load, struct pg_buf *out)
     card.addresses = pg_fields_of_addresses(self->contact.addresses, card.n_addresses, &addresses);
     card.relays = pg_field_of(relays.data, relays.size);
     card.load = (uint32_t)load;
+    card.has_offers_from = card.has_offers_until =
+        node->config.hours.from != node->config.hours.until;
+    card.offers_from = node->config.hours.from;
+    card.offers_until = node->config.hours.until;
     card.devices = listed;
     for (unsigned i = 0; i < node->config.device_count; i++) {
         devices[i] = describe_device(&node->config.devices[i], i);
-        if (node->config.donated >> i & 1)
+        if (node->offers_until && node->config.donated >> i & 1)
             listed[card.n_devices++] = &devices[i];
     }
     out->size = pg_msg_card__pack(&card, pg_buf_reserve(out, pg_msg_card__get_packed_size(&card)));
@@ -138,6 +144,8 @@ static void read_card(struct pg_node *node, struct pg_peer *peer, const PgMsgCar
 
     if (!peer->online)
         peer->told.busy = card->load > 0;
+    peer->hours =
+        (struct pg_hours){card->offers_from % DAY_MINUTES, card->offers_until % DAY_MINUTES};
     peer->device_count = PG_MIN(card->n_devices, PG_DEVICES_MAX);
     peer->devices = pg_resize(peer->devices, peer->device_count, sizeof *peer->devices);
     for (size_t i = 0; i < peer->device_count; i++)

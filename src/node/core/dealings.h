@@ -1,9 +1,7 @@
 /* node/core/dealings.h: what the parts behind work.h keep about one peer while the node runs.
- * Zero-initialised means none. It owns nothing once the peer is no longer in use. */
+ * Zero-initialised means none. It owns nothing while the peer is not online. */
 #ifndef PG_NODE_CORE_DEALINGS_H
 #define PG_NODE_CORE_DEALINGS_H
-
-#include <stdbool.h>
 
 #include "base/time.h"
 
@@ -15,8 +13,9 @@ struct pg_dealings {
     pg_time counted_at, stored_at;
 
     double round_trip;    /* seconds, or 0 if it was never timed */
-    double bandwidth;     /* bytes a second, likewise */
     pg_time offers_until; /* its devices, when it last said; 0 for no end */
+
+    unsigned active_seats; /* scratch, for donor/turns.c */
 };
 
 #endif

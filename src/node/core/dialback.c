@@ -200,7 +200,8 @@ void pg_dialback_on_result(struct pg_node *node, struct pg_incoming *in)
     own->distance = distance_of(own, in->from);
     own->scope = pg_peer_scope(in->from);
     own->tested_at = node->now;
-    own->test_at = pg_jittered(node, own->needs_relays ? RETEST_FAILED_AFTER : RETEST_AFTER);
+    own->test_at =
+        pg_jittered(node, pg_paced(node, own->needs_relays ? RETEST_FAILED_AFTER : RETEST_AFTER));
 
     struct pg_contact *self = &node->self.contact;
     const bool moved = memcmp(self->addresses, verified.addresses, sizeof self->addresses) != 0;

@@ -24,9 +24,6 @@ struct pg_submission {
     pg_time timeout;       /* or 0 */
     struct pg_terms terms; /* checked */
     double row_work;       /* from the report of the same program's last job, or 0 */
-    bool detach;           /* have deputies hold it at once -> HELD, or it fails */
-    bool resumed;          /* it was kept, and its log follows: ENTRY_RECALLED, then LOG_RECALLED */
-    pg_time age;           /* if so: since it was first submitted */
 };
 
 /* Each is followed by the fields that it uses. `error` is NULL when all went well. */
@@ -38,16 +35,13 @@ enum pg_event_kind {
     PG_EVENT_PEER_RECALLED,  /* contact */
     PG_EVENT_BLOB_RECALLED,  /* id, size */
     PG_EVENT_MODEL_RECALLED, /* model */
-    /* Each job that has a log: a SUBMIT if it is the owner's, and then these. */
-    PG_EVENT_ENTRY_RECALLED, /* id, message, size (of its payload) */
-    PG_EVENT_LOG_RECALLED,   /* id, duration: since the log was last added to */
     PG_EVENT_JOIN,           /* addresses, count; flag: a member on the LAN may answer instead */
 
     /* The owner. */
     PG_EVENT_SUBMIT, /* id, submission */
     PG_EVENT_CANCEL, /* id */
     /* duration: others may use the devices for this long from now, or PG_NEVER as at the start.
-     * When it is over their finished rows go back, and then their seats end. */
+     * When it is over, their seats end. */
     PG_EVENT_OFFER,
     PG_EVENT_LEAVE,
 
@@ -67,25 +61,20 @@ enum pg_event_kind {
     PG_EVENT_BLOB_STORED, /* id, peer, size, error; flag: the bytes were wrong, not the disk */
     PG_EVENT_BLOB_UNSENT, /* link, id: it cannot be opened */
     PG_EVENT_PREPARED,    /* device, signature, text (the device's name) */
-    PG_EVENT_RAN,         /* device, number (the row reached), payload, size, text (its printing) */
-    PG_EVENT_FAULT,       /* device, fault, text; flag: the worker died or hung in a task */
+    PG_EVENT_RAN,         /* device, payload, size, text (its printing) */
+    PG_EVENT_FAULT,       /* device, fault, text */
     PG_EVENT_BLOB_LOST,   /* device, id: nothing was done, as this stored blob cannot be opened */
-    PG_EVENT_EXCERPTED,   /* number, payload, size, error */
     PG_EVENT_PLANNED,     /* id, allotment */
     PG_EVENT_BOUND,       /* id, plan (borrowed until the job ends) */
     PG_EVENT_SPLIT,       /* id, number, payload, size */
     PG_EVENT_MERGED,      /* id */
     PG_EVENT_FINISHED,    /* id */
-    PG_EVENT_KEPT,        /* id, error: then the job goes on, but will not outlive a restart */
-    PG_EVENT_IMAGED,      /* id, blob, size */
-    PG_EVENT_LOGGED,     /* id, number: this many entries are written; size: and this many synced */
-    PG_EVENT_LOADED,     /* id, number, payload, size; error: the entry is damaged */
-    PG_EVENT_JOB_FAILED, /* id, error: in place of any answer from BOUND on, or unasked */
+    PG_EVENT_JOB_FAILED,  /* id, error: in place of any answer from BOUND on, or unasked */
 };
 
 struct pg_event {
     enum pg_event_kind kind;
-    struct pg_id id, peer, blob;
+    struct pg_id id, peer;
     uint64_t link, number, size;
     pg_time duration;
     bool flag;

@@ -1,7 +1,7 @@
 #include "node/core/fetches.h"
 
 #include "node/core/blobs.h"
-#include "node/core/donor.h"
+#include "node/core/donor/donor.h"
 #include "node/core/links.h"
 #include "node/core/peers.h"
 #include "node/core/reach.h"

@@ -11,7 +11,8 @@
 enum { UNGREETED_MAX = 64 }; /* accepted links with no hello yet; the oldest makes way */
 
 struct pg_links {
-    PG_VEC(struct pg_link) all;
+    struct pg_index all;              /* by number */
+    PG_VEC(struct pg_link *) pending; /* oldest first: those with no hello yet */
 };
 
 struct pg_links *pg_links_new(void)
@@ -21,16 +22,36 @@ struct pg_links *pg_links_new(void)
 
 void pg_links_free(struct pg_links *links)
 {
-    free(links->all.items);
+    pg_index_free(&links->all);
+    free(links->pending.items);
     free(links);
 }
 
 static struct pg_link *find(const struct pg_node *node, uint64_t number)
 {
-    PG_EACH (link, node->links->all)
-        if (link->number == number)
-            return link;
-    return NULL;
+    return pg_index_find(&node->links->all, number, NULL);
+}
+
+static void add(struct pg_node *node, struct pg_link fields)
+{
+    struct pg_link *link = pg_memdup(&fields, sizeof fields);
+    pg_index_add(&node->links->all, link->number, link);
+    PG_PUSH(node->links->pending, link);
+}
+
+static void drop(struct pg_node *node, struct pg_link *link)
+{
+    pg_index_remove(&node->links->all, link->number, link);
+    if (!link->greeted)
+        PG_REMOVE_VALUE(node->links->pending, link);
+    free(link);
+}
+
+void pg_links_greeted(struct pg_node *node, uint64_t number)
+{
+    struct pg_link *link = find(node, number);
+    link->greeted = true;
+    PG_REMOVE_VALUE(node->links->pending, link);
 }
 
 const struct pg_link *pg_links_find(const struct pg_node *node, uint64_t number)
@@ -44,12 +65,12 @@ void pg_links_dial(struct pg_node *node, enum pg_link_purpose purpose, const str
     dial.kind = PG_ACTION_DIAL;
     dial.link = ++node->numbered;
     dial.initiator |= dial.route == PG_ROUTE_DIRECT;
-    PG_PUSH(node->links->all, (struct pg_link){.number = dial.link,
-                                               .purpose = purpose,
-                                               .address = dial.address,
-                                               .route = dial.route,
-                                               .initiator = dial.initiator,
-                                               .meant = meant ? *meant : (struct pg_id){{0}}});
+    add(node, (struct pg_link){.number = dial.link,
+                               .purpose = purpose,
+                               .address = dial.address,
+                               .route = dial.route,
+                               .initiator = dial.initiator,
+                               .meant = meant ? *meant : (struct pg_id){{0}}});
     pg_act(node, dial);
 }
 
@@ -62,8 +83,8 @@ static bool serves(const struct pg_link *link, enum pg_link_purpose purpose,
 bool pg_links_any(const struct pg_node *node, enum pg_link_purpose purpose,
                   const struct pg_id *meant)
 {
-    PG_EACH (link, node->links->all)
-        if (serves(link, purpose, meant))
+    PG_EACH (link, node->links->pending)
+        if (serves(*link, purpose, meant))
             return true;
     return false;
 }
@@ -71,28 +92,27 @@ bool pg_links_any(const struct pg_node *node, enum pg_link_purpose purpose,
 void pg_links_abandon(struct pg_node *node, enum pg_link_purpose purpose, const struct pg_id *meant,
                       bool punches_only)
 {
-    for (size_t i = node->links->all.count; i-- > 0;) {
-        const struct pg_link *link = &node->links->all.items[i];
+    for (size_t i = node->links->pending.count; i-- > 0;) {
+        struct pg_link *link = node->links->pending.items[i];
         if (link->up || !serves(link, purpose, meant) ||
             (punches_only && link->route != PG_ROUTE_PUNCHED))
             continue;
         pg_act(node, (struct pg_action){.kind = PG_ACTION_HANG_UP, .link = link->number});
-        PG_REMOVE(node->links->all, i);
+        drop(node, link);
     }
 }
 
 static void forget(struct pg_node *node, uint64_t number, const char *reason)
 {
-    const struct pg_link *found = find(node, number);
+    struct pg_link *found = find(node, number);
     if (!found)
         return;
     const struct pg_link link = *found;
-    PG_REMOVE(node->links->all, (size_t)(found - node->links->all.items));
+    drop(node, found);
 
-    const bool greeted = link.peer && link.peer->online;
     if (link.peer)
         link.peer->link = 0;
-    if (greeted)
+    if (link.greeted)
         pg_member_lose(node, link.peer, reason);
     else if (link.peer && !reason)
         pg_reach_has_news(link.peer); /* two dials crossed, and the one that won may not last */
@@ -115,8 +135,11 @@ void pg_links_hang_up(struct pg_node *node, uint64_t number, const char *reason)
 
 void pg_links_hang_up_all(struct pg_node *node)
 {
-    while (node->links->all.count)
-        pg_links_hang_up(node, node->links->all.items[0].number, NULL);
+    while (node->links->pending.count)
+        pg_links_hang_up(node, node->links->pending.items[0]->number, NULL);
+    for (size_t i = 0; i < node->peers.count; i++)
+        if (node->peers.items[i]->link)
+            pg_links_hang_up(node, node->peers.items[i]->link, NULL);
 }
 
 static void adopt(struct pg_node *node, struct pg_link *link, struct pg_peer *peer)
@@ -147,16 +170,16 @@ static void dial_succeeded(struct pg_node *node, struct pg_link *link)
 
 static void accept_link(struct pg_node *node, const struct pg_event *event)
 {
-    PG_PUSH(node->links->all, (struct pg_link){.number = event->link,
-                                               .address = event->addresses[0],
-                                               .up = true,
-                                               .proved = event->peer,
-                                               .up_at = node->now});
+    add(node, (struct pg_link){.number = event->link,
+                               .address = event->addresses[0],
+                               .up = true,
+                               .proved = event->peer,
+                               .up_at = node->now});
     uint64_t oldest = 0;
     size_t ungreeted = 0;
-    PG_EACH (link, node->links->all)
-        if (link->purpose == PG_LINK_UNASKED && !link->peer && ungreeted++ == 0)
-            oldest = link->number;
+    PG_EACH (link, node->links->pending)
+        if ((*link)->purpose == PG_LINK_UNASKED && !(*link)->peer && ungreeted++ == 0)
+            oldest = (*link)->number;
     if (ungreeted > UNGREETED_MAX)
         pg_links_hang_up(node, oldest, NULL);
 }
@@ -203,12 +226,11 @@ struct pg_peer *pg_links_choose(struct pg_node *node, uint64_t number, uint64_t 
 
 void pg_links_advance(struct pg_node *node)
 {
-    if (node->links->all.count == node->online)
-        return;
-    for (size_t i = node->links->all.count; i-- > 0;) {
-        const struct pg_link *link = &node->links->all.items[i];
-        if (link->up && !(link->peer && link->peer->online) &&
-            pg_due(node, link->up_at + HELLO_LIMIT))
+    for (size_t i = node->links->pending.count; i-- > 0;) {
+        if (i >= node->links->pending.count)
+            continue; /* ending one has ended others */
+        const struct pg_link *link = node->links->pending.items[i];
+        if (link->up && pg_due(node, link->up_at + HELLO_LIMIT))
             pg_links_hang_up(node, link->number, "it did not say hello");
     }
 }

@@ -21,19 +21,21 @@ struct pg_link {
     struct pg_id proved; /* once it is up */
     pg_time up_at;
     struct pg_peer *peer; /* once it has been chosen */
+    bool greeted;         /* and that peer is online */
 };
 
 struct pg_links *pg_links_new(void);
 void pg_links_free(struct pg_links *links);
 
-/* Valid until a link is added or ended. */
+/* Valid until it is ended. */
 const struct pg_link *pg_links_find(const struct pg_node *node, uint64_t number);
 
 /* `dial` is a PG_ACTION_DIAL that lacks only its kind and number. `meant` may be NULL. */
 void pg_links_dial(struct pg_node *node, enum pg_link_purpose purpose, const struct pg_id *meant,
                    struct pg_action dial);
 
-/* Whether a link for that purpose, to `meant` unless that is NULL, has not ended. */
+/* Whether a link for that purpose, to `meant` unless that is NULL, is still waiting for its hello.
+ */
 bool pg_links_any(const struct pg_node *node, enum pg_link_purpose purpose,
                   const struct pg_id *meant);
 
@@ -47,6 +49,9 @@ void pg_links_down(struct pg_node *node, const struct pg_event *event);
 /* A hello came on link `number` from a peer that has started as `boot`. Returns the peer if that
  * is, or now becomes, its link; otherwise hangs up. Both ends decide alike. */
 struct pg_peer *pg_links_choose(struct pg_node *node, uint64_t number, uint64_t boot);
+
+/* That hello was valid. */
+void pg_links_greeted(struct pg_node *node, uint64_t number);
 
 /* If it was a peer's link, the peer is lost; but with no `reason`, the two part as friends. */
 void pg_links_hang_up(struct pg_node *node, uint64_t number, const char *reason);

@@ -28,11 +28,12 @@ static struct pg_stance stance_toward(const struct pg_peer *peer, bool busy)
 
 static PgMsgHeartbeat beat(struct pg_node *node, struct pg_peer *to, struct pg_stance stance)
 {
-    const pg_time shared = PG_MIN(QUICK_BEAT * (pg_time)PG_MAX(node->online, 1), SLOWEST_BEAT);
+    const pg_time shared =
+        pg_paced(node, PG_MIN(QUICK_BEAT * (pg_time)PG_MAX(node->online, 1), SLOWEST_BEAT));
     if (node->round_at <= node->now)
         node->round_at = node->now + shared;
     const pg_time interval =
-        to->told.watch ? QUICK_BEAT : PG_MIN(shared, node->round_at - node->now);
+        to->told.watch ? pg_paced(node, QUICK_BEAT) : PG_MIN(shared, node->round_at - node->now);
     to->said = stance;
     to->beat_at = node->now + interval;
 
@@ -41,6 +42,9 @@ static PgMsgHeartbeat beat(struct pg_node *node, struct pg_peer *to, struct pg_s
     heartbeat.keep = stance.keep;
     heartbeat.watch = stance.watch;
     heartbeat.next_ms = (uint32_t)(interval / PG_MS);
+    heartbeat.has_offered = node->offers_until != PG_NEVER;
+    heartbeat.offered =
+        (uint32_t)PG_MIN(PG_MAX(node->offers_until - node->now, 0) / PG_SECOND, UINT32_MAX);
     return heartbeat;
 }
 
@@ -49,7 +53,9 @@ static void read_beat(struct pg_node *node, struct pg_peer *peer, const PgMsgHea
     if (heartbeat->watch && !peer->told.watch)
         peer->beat_at = node->now;
     peer->told = (struct pg_stance){heartbeat->busy, heartbeat->keep, heartbeat->watch};
-    peer->patience = PG_MIN(heartbeat->next_ms * PG_MS, SLOWEST_BEAT) + GRACE;
+    peer->patience = PG_MIN(heartbeat->next_ms * PG_MS, pg_paced(node, SLOWEST_BEAT)) + GRACE;
+    peer->dealings.offers_until =
+        heartbeat->has_offered ? node->now + heartbeat->offered * PG_SECOND : 0;
 }
 
 void pg_member_say_hello(struct pg_node *node, struct pg_peer *to)
@@ -122,7 +128,7 @@ void pg_member_heard(struct pg_node *node, struct pg_peer *peer)
     struct pg_dht_contact doubted;
     if (peer->dialable.address_count == 0)
         pg_table_remove(&node->table, &peer->contact.id);
-    else if (pg_table_heard(&node->table, &peer->dialable, node->now, &doubted))
+    else if (pg_table_heard(&node->table, &peer->dialable, pg_upkeep_now(node), &doubted))
         pg_reach(node, pg_peers_meet(node, &doubted), false);
 }
 
@@ -140,6 +146,7 @@ static void come_online(struct pg_node *node, struct pg_peer *peer)
     peer->seen_at = peer->heard_at = peer->used_at = node->now;
     peer->linked_at = node->now;
     node->online++;
+    pg_member_look_at(node, peer);
     pg_peer_changed(node, peer);
 }
 
@@ -154,6 +161,7 @@ void pg_member_on_hello(struct pg_node *node, uint64_t link, const PgMsgHello *h
     }
     peer->boot = hello->boot;
     read_beat(node, peer, hello->heartbeat);
+    pg_links_greeted(node, link);
     come_online(node, peer);
     pg_member_heard(node, peer);
 
@@ -165,9 +173,38 @@ void pg_member_on_hello(struct pg_node *node, uint64_t link, const PgMsgHello *h
     keep_within_limit(node, peer);
 }
 
-static bool has_fallen_silent(struct pg_node *node, const struct pg_peer *peer)
+static pg_time silent_at(const struct pg_node *node, const struct pg_peer *peer)
 {
-    return pg_due(node, peer->heard_at + (peer->uses ? QUICK_BEAT + GRACE : peer->patience));
+    return peer->heard_at + (peer->uses ? pg_paced(node, QUICK_BEAT) + GRACE : peer->patience);
+}
+
+/* The initiator closes first, so that the two do not both say bye. */
+static pg_time idle_at(const struct pg_peer *peer, struct pg_stance stance)
+{
+    if (stance.keep || peer->told.keep)
+        return PG_NEVER;
+    return peer->used_at + IDLE_LIMIT * (peer->initiator ? 1 : 2);
+}
+
+/* Traffic only puts these times off, so the timer is left to come early. */
+static void plan_tending(struct pg_node *node, struct pg_peer *peer)
+{
+    const pg_time ends_at = PG_MIN(silent_at(node, peer), idle_at(peer, peer->said));
+    pg_agenda_set(&node->tending, &peer->tend, PG_MIN(ends_at, peer->beat_at));
+}
+
+void pg_member_look_at(struct pg_node *node, struct pg_peer *peer)
+{
+    if (peer->online)
+        pg_agenda_set(&node->tending, &peer->tend, node->now);
+}
+
+void pg_member_beat_now(struct pg_node *node)
+{
+    PG_EACH (peer, node->peers) {
+        (*peer)->beat_at = node->now;
+        pg_member_look_at(node, *peer);
+    }
 }
 
 static bool is_same(struct pg_stance a, struct pg_stance b)
@@ -182,7 +219,13 @@ void pg_member_on_heartbeat(struct pg_node *node, struct pg_incoming *in)
     const struct pg_stance before = peer->told;
     read_beat(node, peer, in->message->heartbeat);
     pg_member_heard(node, peer);
-    node->routine = !has_fallen_silent(node, peer) && is_same(before, peer->told);
+    node->routine = is_same(before, peer->told);
+    if (node->routine) {
+        plan_tending(node, peer);
+        pg_due(node, silent_at(node, peer));
+    } else {
+        pg_member_look_at(node, peer);
+    }
 }
 
 void pg_member_on_bye(struct pg_node *node, uint64_t link, const PgMsgBye *bye)
@@ -202,6 +245,7 @@ void pg_member_lose(struct pg_node *node, struct pg_peer *peer, const char *reas
     peer->lost = reason != NULL;
     peer->seen_at = node->now;
     node->online--;
+    pg_agenda_cancel(&node->tending, &peer->tend);
     pg_peer_changed(node, peer);
     if (reason && peer->acquainted)
         pg_act_log(node, "%s is gone: %s", peer->contact.name, reason);
@@ -213,31 +257,33 @@ void pg_member_lose(struct pg_node *node, struct pg_peer *peer, const char *reas
     pg_node_peer_gone(node, peer, reason ? reason : "it has no connection to spare");
 }
 
-/* The initiator closes first, so that the two do not both say bye. */
-static bool is_idle(struct pg_node *node, const struct pg_peer *peer, struct pg_stance stance)
+static void tend(struct pg_node *node, struct pg_peer *peer)
 {
-    return !stance.keep && !peer->told.keep &&
-           pg_due(node, peer->used_at + IDLE_LIMIT * (peer->initiator ? 1 : 2));
-}
-
-static void tend(struct pg_node *node, struct pg_peer *peer, bool busy)
-{
-    const struct pg_stance stance = stance_toward(peer, busy);
-    if (has_fallen_silent(node, peer)) {
+    const struct pg_stance stance = stance_toward(peer, node->said_busy);
+    if (silent_at(node, peer) <= node->now) {
         pg_links_hang_up(node, peer->link, "it has fallen silent");
-    } else if (is_idle(node, peer, stance)) {
+        return;
+    }
+    if (idle_at(peer, stance) <= node->now) {
         part(node, peer);
-    } else if (pg_due(node, peer->beat_at) || !is_same(stance, peer->said)) {
+        return;
+    }
+    if (peer->beat_at <= node->now || !is_same(stance, peer->said)) {
         PgMsgHeartbeat heartbeat = beat(node, peer, stance);
         pg_send(node, peer, PG_MESSAGE(HEARTBEAT, heartbeat, &heartbeat));
-        pg_due(node, peer->beat_at);
     }
+    plan_tending(node, peer);
 }
 
 void pg_member_advance(struct pg_node *node)
 {
-    const bool busy = pg_node_donor_status(node).busy;
-    for (size_t i = 0; i < node->peers.count; i++)
-        if (node->peers.items[i]->online)
-            tend(node, node->peers.items[i], busy);
+    if (node->said_busy != pg_node_donor_status(node).busy) {
+        node->said_busy = !node->said_busy;
+        PG_EACH (peer, node->peers)
+            pg_member_look_at(node, *peer);
+    }
+    struct pg_peer *peer;
+    while ((peer = pg_agenda_take(&node->tending, node->now)))
+        tend(node, peer);
+    pg_due(node, pg_agenda_next(&node->tending));
 }

@@ -24,6 +24,12 @@ void pg_member_on_bye(struct pg_node *node, uint64_t link, const PgMsgBye *bye);
 
 void pg_member_on_heartbeat(struct pg_node *node, struct pg_incoming *in);
 
+/* What the node needs of the peer's link may have changed. Harmless if it is not online. */
+void pg_member_look_at(struct pg_node *node, struct pg_peer *peer);
+
+/* Its heartbeat has news for everyone. */
+void pg_member_beat_now(struct pg_node *node);
+
 /* Send heartbeats, and end the links that are silent or idle. */
 void pg_member_advance(struct pg_node *node);
 

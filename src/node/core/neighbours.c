@@ -1,5 +1,6 @@
 #include "node/core/neighbours.h"
 
+#include "node/core/member.h"
 #include "node/core/peers.h"
 #include "node/core/reach.h"
 
@@ -11,11 +12,14 @@ enum {
 /* So the cost of the dead stays the same, however many are remembered. */
 #define LONG_LOST_INTERVAL (30 * PG_SECOND)
 
+/* Choosing looks at every peer. A node with a crowd of them rests this long for each in between. */
+enum { CROWD = 1024, REST = 50 };
+
 struct pg_neighbours {
     bool full;
     struct pg_id farthest; /* if so */
     uint64_t news;
-    pg_time due_at, long_lost_at;
+    pg_time due_at, long_lost_at, rests_until;
 };
 
 struct pg_neighbours *pg_neighbours_new(void)
@@ -77,10 +81,7 @@ static bool has_come(struct pg_node *node, pg_time time)
 
 static void dial_missed(struct pg_node *node)
 {
-    size_t reaching = 0;
-    PG_EACH (peer, node->peers)
-        reaching += (*peer)->reach != NULL;
-
+    size_t reaching = node->reaching.count;
     struct pg_peer *longest = NULL;
     PG_EACH (each, node->peers) {
         struct pg_peer *peer = *each;
@@ -94,7 +95,7 @@ static void dial_missed(struct pg_node *node)
         }
     }
     if (longest && has_come(node, node->neighbours->long_lost_at)) {
-        node->neighbours->long_lost_at = node->now + LONG_LOST_INTERVAL;
+        node->neighbours->long_lost_at = node->now + pg_paced(node, LONG_LOST_INTERVAL);
         pg_reach(node, longest, false);
     }
 }
@@ -104,14 +105,21 @@ void pg_neighbours_advance(struct pg_node *node)
     struct pg_neighbours *neighbours = node->neighbours;
     if (neighbours->news == node->news && !pg_due(node, neighbours->due_at))
         return;
+    if (!pg_due(node, neighbours->rests_until))
+        return;
+    if (node->peers.count > CROWD)
+        neighbours->rests_until = node->now + pg_paced(node, (pg_time)node->peers.count * REST);
     neighbours->news = node->news;
     neighbours->due_at = PG_NEVER;
 
     find_farthest(node);
     PG_EACH (each, node->peers) {
         struct pg_peer *peer = *each;
+        const bool was_neighbour = peer->is_neighbour;
         peer->is_neighbour =
             is_known_alive(peer) && pg_neighbours_would_take(node, &peer->contact.id);
+        if (peer->is_neighbour != was_neighbour)
+            pg_member_look_at(node, peer);
         if (peer->is_neighbour || (peer->online && peer->is_client))
             pg_peer_acquaint(node, peer);
     }

@@ -34,7 +34,7 @@ struct pg_node *pg_node_new(const struct pg_node_config *config)
     node->config.max_connections = PG_MAX(config->max_connections, PG_LEAST_CONNECTIONS);
     node->config.pace = PG_MAX(config->pace, 1);
     node->rng = pg_rng_seeded(config->seed);
-    node->deadline = PG_NEVER;
+    node->deadline = node->offers_until = PG_NEVER;
     node->self.contact.id = node->table.self = node->shelf.self = config->identity.id;
     pg_text_copy_line(node->self.contact.name, PG_NAME_MAX, config->name);
     node->self.online = true;
@@ -73,6 +73,9 @@ void pg_node_free(struct pg_node *node)
     free(node->letters.items);
     free(node->actions.items);
     free(node->peers.items);
+    free(node->reaching.items);
+    pg_index_free(&node->peers_by_id);
+    pg_agenda_free(&node->tending);
     free(node);
 }
 
@@ -80,7 +83,7 @@ struct pg_member_status pg_node_member_status(const struct pg_node *node)
 {
     size_t records = 0;
     PG_EACH (shelved, node->shelf.records)
-        records += shelved->expires_at > node->now;
+        records += shelved->expires_at > pg_upkeep_now(node);
     return (struct pg_member_status){&node->self.contact, node->online, node->self.relay_count,
                                      pg_table_size(&node->table), records};
 }

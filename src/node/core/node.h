@@ -26,7 +26,8 @@ struct pg_node_config {
     uint64_t max_memory; /* for one task's payloads and whole tables */
     uint64_t max_disk;   /* for all stored blobs */
     uint64_t seed;
-    unsigned pace; /* for the emulator: timers are this many times as long. 0 means 1 */
+    struct pg_hours hours; /* for its record. PG_EVENT_OFFER is what keeps to them */
+    unsigned pace; /* for the emulator: upkeep's timers are this many times as long. 0 means 1 */
 };
 
 struct pg_node;
@@ -58,7 +59,7 @@ enum pg_admission pg_node_admit(struct pg_node *node, pg_time now, uint64_t link
 
 /* Views, valid until the next step. Each gives false or NULL after the last item. */
 bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view *view);
-const struct pg_report *pg_node_job(const struct pg_node *node, size_t index); /* or deputy's */
+const struct pg_report *pg_node_job(const struct pg_node *node, size_t index);
 
 struct pg_member_status {
     const struct pg_contact *self; /* with the addresses that have passed the dial-back test */
@@ -74,8 +75,8 @@ bool pg_node_has_contact(const struct pg_node *node, const struct pg_id *id);
 
 struct pg_donor_status {
     size_t seats;        /* in jobs, its owner's included */
-    size_t guest_seats;  /* those of them in other members' jobs */
     bool busy;           /* it has a seat, or a device is still at work */
+    bool offering;       /* it is within the hours that it offers */
     uint64_t rows_given; /* computed for others since it started */
 };
 

@@ -26,6 +26,11 @@ struct pg_contact {
     struct pg_standing standing;
 };
 
+/* Minutes from midnight, which is UTC's unless it says otherwise. Equal values mean all day. */
+struct pg_hours {
+    uint16_t from, until;
+};
+
 struct pg_donated {
     unsigned index; /* the peer's own number for the device */
     struct pg_device device;
@@ -39,11 +44,11 @@ struct pg_peer_view {
     enum pg_route route; /* while online */
     const struct pg_donated *devices;
     size_t device_count;
+    struct pg_hours hours;
 
     struct pg_standing standing; /* up to now, unlike its contact's */
     double reliability;          /* the chance that it delivers a task in time */
-    double service_seconds;      /* infinite unless it has said when its offer ends */
-    enum pg_group group;         /* for a task as long as this node's last */
+    struct pg_prospect prospect; /* in seconds, for a task as long as this node's last */
     double round_trip;           /* seconds, or 0 if no job has timed it */
 };
 

@@ -1,5 +1,6 @@
 #include "node/core/peers.h"
 
+#include "node/core/member.h"
 #include "node/core/reach.h"
 #include "node/core/work.h"
 
@@ -18,6 +19,7 @@ bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view 
                                   .busy = peer->told.busy && !gone,
                                   .route = peer->route,
                                   .devices = peer->devices,
+                                  .hours = peer->hours,
                                   .device_count = gone ? 0 : peer->device_count};
     pg_work_describe_peer(node, peer, view);
     return true;
@@ -25,10 +27,11 @@ bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view 
 
 struct pg_peer *pg_peers_find(const struct pg_node *node, const struct pg_id *id)
 {
-    PG_EACH (peer, node->peers)
-        if (pg_id_equal(&(*peer)->contact.id, id))
-            return *peer;
-    return NULL;
+    struct pg_peer *peer = NULL;
+    do
+        peer = pg_index_find(&node->peers_by_id, pg_index_key(id), peer);
+    while (peer && !pg_id_equal(&peer->contact.id, id));
+    return peer;
 }
 
 static void unlist(struct pg_node *node, struct pg_peer *peer)
@@ -69,7 +72,9 @@ struct pg_peer *pg_peers_add(struct pg_node *node, const struct pg_id *id)
     peer = pg_alloc(1, sizeof *peer);
     peer->contact.id = *id;
     peer->seen_at = peer->dial_at = peer->connects_since = node->now;
+    peer->tend.owner = peer;
     PG_PUSH(node->peers, peer);
+    pg_index_add(&node->peers_by_id, pg_index_key(id), peer);
     pg_peer_changed(node, peer);
     return peer;
 }
@@ -136,8 +141,12 @@ void pg_peer_acquaint(struct pg_node *node, struct pg_peer *peer)
 /* It was not asked to beat quickly until now, so its silence counts from now. */
 void pg_peer_use(struct pg_node *node, struct pg_peer *peer)
 {
-    if (peer->uses++ == 0 && !peer->said.watch)
+    if (peer->uses++ > 0 || peer == &node->self)
+        return;
+    if (!peer->said.watch)
         peer->heard_at = node->now;
+    node->in_use++;
+    pg_member_look_at(node, peer);
     pg_peer_acquaint(node, peer);
 }
 
@@ -145,8 +154,11 @@ void pg_peer_done_with(struct pg_node *node, struct pg_peer *peer)
 {
     peer->uses--;
     peer->used_at = node->now;
-    if (peer->uses == 0)
-        pg_peer_changed(node, peer); /* a job may have been waiting for a free connection */
+    if (peer->uses > 0 || peer == &node->self)
+        return;
+    node->in_use--;
+    pg_member_look_at(node, peer);
+    pg_peer_changed(node, peer); /* a job may have been waiting for a free connection */
 }
 
 bool pg_peer_may_ask(const struct pg_node *node, struct pg_peer *peer, unsigned connections)
@@ -174,6 +186,7 @@ static void forget(struct pg_node *node, struct pg_peer *peer)
         pg_act(node, (struct pg_action){.kind = PG_ACTION_FORGET_PEER, .id = peer->contact.id});
     unlist(node, peer);
     PG_REMOVE_VALUE(node->peers, peer);
+    pg_index_remove(&node->peers_by_id, pg_index_key(&peer->contact.id), peer);
     pg_peer_clear(peer);
     free(peer);
 }

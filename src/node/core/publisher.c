@@ -127,7 +127,7 @@ void pg_publisher_advance(struct pg_node *node)
         if (!node->online || publication->under_way || !pg_due(node, publication->due_at))
             continue;
         publication->under_way = true;
-        publication->due_at = pg_jittered(node, publication->interval);
+        publication->due_at = pg_jittered(node, pg_paced(node, publication->interval));
         publication->interval = PG_MIN(2 * publication->interval, LAST_INTERVAL);
         pg_search_begin(node, &publication->key,
                         (struct pg_search_for){.clients = publication->kind == PG_RECORD_PEER,

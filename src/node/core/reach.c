@@ -47,8 +47,10 @@ void pg_reach(struct pg_node *node, struct pg_peer *peer, bool look_up)
 {
     if (!peer || peer->online || node->left)
         return;
-    if (!peer->reach)
+    if (!peer->reach) {
         peer->reach = pg_alloc(1, sizeof *peer->reach);
+        PG_PUSH(node->reaching, peer);
+    }
     peer->reach->look_up |= look_up;
     node->unsettled = true;
 }
@@ -77,7 +79,7 @@ void pg_reach_back_off(struct pg_node *node, struct pg_peer *peer)
     const pg_time most = node->online < PG_DHT_K ? LAST_REDIAL_SMALL : LAST_REDIAL_LARGE;
     const pg_time wait = PG_MIN(FIRST_REDIAL << PG_MIN(peer->failed_dials, 12), most);
     peer->failed_dials++;
-    peer->dial_at = pg_jittered(node, wait);
+    peer->dial_at = pg_jittered(node, wait == most ? pg_paced(node, wait) : wait);
 }
 
 void pg_reach_dial_failed(struct pg_node *node, const struct pg_link *link, const char *reason)
@@ -94,6 +96,7 @@ static void end(struct pg_node *node, struct pg_peer *peer)
     pg_links_abandon(node, PG_LINK_TO_REACH, &peer->contact.id, false);
     pg_reach_free(peer->reach);
     peer->reach = NULL;
+    PG_REMOVE_VALUE(node->reaching, peer);
     pg_peer_changed(node, peer);
 }
 
@@ -298,7 +301,10 @@ static void advance(struct pg_node *node, struct pg_peer *peer)
 /* A peer with a link is about to say hello, or to lose it. */
 void pg_reach_advance(struct pg_node *node)
 {
-    for (size_t i = 0; i < node->peers.count; i++)
-        if (node->peers.items[i]->reach && !node->peers.items[i]->link)
-            advance(node, node->peers.items[i]);
+    for (size_t i = 0; i < node->reaching.count;) {
+        struct pg_peer *peer = node->reaching.items[i];
+        if (!peer->link)
+            advance(node, peer);
+        i += i < node->reaching.count && node->reaching.items[i] == peer;
+    }
 }

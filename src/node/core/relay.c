@@ -1,5 +1,6 @@
 #include "node/core/relay.h"
 
+#include "node/core/member.h"
 #include "node/core/peers.h"
 
 /* The generator could be worked out from what it has drawn, but the secret key cannot. */
@@ -63,6 +64,7 @@ static void add_relay(struct pg_node *node, enum pg_scope scope)
     if (!best)
         return;
     best->is_relay = true;
+    pg_member_look_at(node, best);
     node->self.relays[node->self.relay_count++] = best->dialable;
     pg_peer_acquaint(node, best);
 }

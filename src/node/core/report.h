@@ -32,38 +32,38 @@ struct pg_report {
     uint64_t bytes_sent; /* inputs and blobs, to other peers */
     PG_VEC(struct pg_share) shares;
 
-    uint64_t checkpoints;     /* results that were part of a task */
-    uint64_t backups;         /* inputs sent to a device in case another failed */
-    uint64_t backups_started; /* by one message, with no input sent then */
-    uint64_t rows_resumed;    /* that the log held when the node started */
-    double row_work;          /* rating-seconds for a row, or 0 if none was timed */
+    uint64_t plans;  /* that the heuristic made */
+    double row_work; /* rating-seconds for a row, or 0 if none was timed */
 
     /* A request is a device that is left with nothing to do. One that gets no task at once is
      * counted under its first cause. */
     uint64_t requests;
     uint64_t starved[PG_STARVED_POLICY + 1];
-
-    bool is_deputy;              /* the job is another member's, and this node holds a copy */
-    bool acting;                 /* this node places its tasks now */
-    char submitter[PG_NAME_MAX]; /* if it is another member's: whose */
-    unsigned deputies;           /* that hold all that the job needs, this node apart */
 };
 
-enum pg_fate { PG_FATE_DELIVERED, PG_FATE_LATE, PG_FATE_FAILED, PG_FATE_CANCELLED };
+enum pg_fate {
+    PG_FATE_DELIVERED,
+    PG_FATE_LATE,
+    PG_FATE_FAILED,
+    PG_FATE_REJECTED,
+    PG_FATE_CANCELLED
+};
 
 /* What became of one copy of a task. The times are on the coordinator's clock, and PG_NEVER for
  * what did not happen. A late copy is one that passed its deadline, whether or not it then came. */
 struct pg_observation {
-    struct pg_id peer;
+    struct pg_id job, peer;
     unsigned device_index;
     bool own; /* the device is the coordinator's */
     enum pg_fate fate;
-    uint64_t rows, rows_accepted, bytes_in, bytes_out;
+    uint64_t rows, bytes_in, bytes_out;
+    uint64_t chunk_rows;
+    bool fixed;         /* each of the job's tasks is one chunk */
     pg_time created_at; /* when the job's rows were ready to be placed */
     pg_time sent_at, received_at, accepted_at;
-    pg_time on_device;            /* as its donor says */
-    double rating, reliability;   /* when it was sent */
-    double round_trip, bandwidth; /* seconds, and bytes a second; 0 if not measured */
+    pg_time on_device;          /* as its donor says */
+    double rating, reliability; /* when it was sent */
+    double round_trip;          /* seconds */
 };
 
 #endif

@@ -67,7 +67,7 @@ void pg_search_cancel(struct pg_node *node, uint8_t kind, uint64_t tag)
 static void add_records(struct pg_node *node, const PgMsgFind *find, const struct pg_id *target,
                         PgMsgFound *found)
 {
-    pg_shelf_expire(&node->shelf, node->now);
+    pg_shelf_expire(&node->shelf, pg_upkeep_now(node));
     PG_EACH (shelved, node->shelf.records)
         if (shelved->kind == find->kind && pg_id_equal(&shelved->key, target) && find->kind)
             found->records[found->n_records++] =
@@ -114,7 +114,7 @@ void pg_searches_on_store(struct pg_node *node, struct pg_incoming *in)
     struct pg_record record;
     if (pg_record_open(encoded, &node->config.crypto, &record) &&
         pg_id_equal(&record.author, &in->from->contact.id))
-        pg_shelf_put(&node->shelf, &record, encoded, node->now);
+        pg_shelf_put(&node->shelf, &record, encoded, pg_upkeep_now(node));
 }
 
 /* Asking */
@@ -208,7 +208,7 @@ static void start(struct pg_node *node, struct pg_search *search)
     for (size_t i = 0; i < count; i++)
         pg_lookup_add(&search->lookup, &closest[i], 1);
 
-    pg_shelf_expire(&node->shelf, node->now);
+    pg_shelf_expire(&node->shelf, pg_upkeep_now(node));
     PG_EACH (shelved, node->shelf.records)
         if (shelved->kind == search->aim.kind && pg_id_equal(&shelved->key, target))
             take_record(node, search, shelved->encoded, &node->self);
@@ -249,10 +249,10 @@ static void refresh(struct pg_node *node)
     struct pg_id target;
     if (!node->online || searches->all.count || !pg_due(node, searches->refresh_at))
         return;
-    if (pg_table_next_refresh(&node->table, node->now, &node->rng, &target)) {
+    if (pg_table_next_refresh(&node->table, pg_upkeep_now(node), &node->rng, &target)) {
         pg_search_begin(node, &target, (struct pg_search_for){.width = REFRESH_WIDTH});
     } else {
-        searches->refresh_at = pg_jittered(node, REFRESH_CHECK);
+        searches->refresh_at = pg_jittered(node, pg_paced(node, REFRESH_CHECK));
         pg_due(node, searches->refresh_at);
     }
 }

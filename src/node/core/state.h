@@ -5,6 +5,8 @@
 #ifndef PG_NODE_CORE_STATE_H
 #define PG_NODE_CORE_STATE_H
 
+#include "base/agenda.h"
+#include "base/index.h"
 #include "base/rng.h"
 #include "dht/shelf.h"
 #include "dht/table.h"
@@ -43,6 +45,7 @@ struct pg_peer {
     uint64_t sequence;
     struct pg_donated *devices;
     size_t device_count;
+    struct pg_hours hours;
     struct pg_dht_contact relays[PG_RELAYS_MAX];
     size_t relay_count;
     struct pg_dht_contact dialable; /* the addresses in it that are of use from here */
@@ -52,6 +55,7 @@ struct pg_peer {
     struct pg_address remote;
     uint64_t boot;
     pg_time linked_at;
+    struct pg_timer tend;
 
     /* Getting one. */
     pg_time dial_at;
@@ -95,11 +99,20 @@ struct pg_node {
     struct pg_peer self; /* so that a coordinator treats its own devices like anyone's */
     size_t signed_load;  /* in its own record */
     PG_VEC(struct pg_peer *) peers;
-    size_t online;
+    struct pg_index peers_by_id;
+    PG_VEC(struct pg_peer *) reaching; /* those that have a `reach` */
+    size_t online, in_use;
+    struct pg_agenda tending; /* of peers that are online: see member.c */
+    bool said_busy;
     uint64_t news; /* rises whenever a peer comes, goes or changes */
     struct pg_peer *last_changed;
     struct pg_table table;
     struct pg_shelf shelf;
+
+    pg_time offers_until; /* its devices, to others; 0 if it does not now */
+    struct pg_bayes model;
+    pg_time model_stored_at;
+    double task_seconds; /* in its last job */
 
     PG_VEC(struct pg_action) actions;
     size_t actions_taken;
@@ -120,10 +133,16 @@ struct pg_node {
     struct pg_coordinator *coordinator;
 };
 
-/* The length of a timer of the overlay, or of any limit on how long a peer may take to answer. */
+/* The length of a timer of upkeep: one that runs whether or not anything happens. */
 static inline pg_time pg_paced(const struct pg_node *node, pg_time usual)
 {
     return usual * node->config.pace;
+}
+
+/* The clock of the routing table and the shelf, all of whose timers are upkeep. */
+static inline pg_time pg_upkeep_now(const struct pg_node *node)
+{
+    return node->now / node->config.pace;
 }
 
 /* Whether `time` has come. If not, the node will be stepped again by then: every `advance` asks

@@ -1,9 +1,9 @@
 #include "node/core/uploads.h"
 
 #include "node/core/blobs.h"
-#include "node/core/coordinator.h"
 #include "node/core/links.h"
 #include "node/core/peers.h"
+#include "node/core/run/coordinator.h"
 
 enum { UPLOADS_PER_BLOB = 2, UPLOADS_PER_PEER = PG_ARGS_MAX };
 
@@ -77,7 +77,7 @@ void pg_uploads_on_want(struct pg_node *node, struct pg_incoming *in)
     if (!pg_field_id(want->id, &id))
         return;
     uint64_t size = 0;
-    struct pg_report *job = pg_coordinator_job_with_blob(node, in->from, &id, &size);
+    struct pg_report *job = pg_coordinator_job_with_blob(in->from, &id, &size);
     if (!job)
         size = pg_blobs_stored_size(node, &id);
 

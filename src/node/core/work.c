@@ -1,19 +1,22 @@
 #include "node/core/work.h"
 
 #include "node/core/blobs.h"
-#include "node/core/coordinator.h"
-#include "node/core/donor.h"
+#include "node/core/donor/donor.h"
 #include "node/core/fetches.h"
+#include "node/core/run/coordinator.h"
+#include "node/core/standings.h"
 #include "node/core/uploads.h"
 
 static const struct pg_message_route routes[] = {
     [PG_MSG__BODY_OFFER] = {.handle = pg_donor_on_offer},
+    [PG_MSG__BODY_STATUS] = {.handle = pg_coordinator_on_status},
     [PG_MSG__BODY_READY] = {.handle = pg_coordinator_on_ready},
     [PG_MSG__BODY_LAUNCH] = {.handle = pg_donor_on_launch},
     [PG_MSG__BODY_SUPPLIED] = {.handle = pg_coordinator_on_supplied},
     [PG_MSG__BODY_TASK] = {pg_donor_on_task, pg_donor_admit, pg_donor_no_room},
     [PG_MSG__BODY_RESULT] = {pg_coordinator_on_result, pg_coordinator_admit,
                              pg_coordinator_no_room},
+    [PG_MSG__BODY_WITHDRAW] = {.handle = pg_donor_on_withdraw},
     [PG_MSG__BODY_FAILURE] = {.handle = pg_coordinator_on_failure},
     [PG_MSG__BODY_CLOSE] = {.handle = pg_donor_on_close},
     [PG_MSG__BODY_WANT] = {.handle = pg_uploads_on_want},
@@ -29,8 +32,15 @@ static void on_blob_lost(struct pg_node *node, const struct pg_event *event)
     pg_donor_device_answered(node, event);
 }
 
+static void recall_model(struct pg_node *node, const struct pg_event *event)
+{
+    node->model = *event->model;
+}
+
 static void (*const handlers[])(struct pg_node *node, const struct pg_event *event) = {
     [PG_EVENT_BLOB_RECALLED] = pg_blobs_add,
+    [PG_EVENT_MODEL_RECALLED] = recall_model,
+    [PG_EVENT_OFFER] = pg_donor_offer,
     [PG_EVENT_SUBMIT] = pg_coordinator_submit,
     [PG_EVENT_CANCEL] = pg_coordinator_job_event,
     [PG_EVENT_BLOB_STORED] = pg_fetches_stored,
@@ -39,6 +49,7 @@ static void (*const handlers[])(struct pg_node *node, const struct pg_event *eve
     [PG_EVENT_RAN] = pg_donor_device_answered,
     [PG_EVENT_FAULT] = pg_donor_device_answered,
     [PG_EVENT_BLOB_LOST] = on_blob_lost,
+    [PG_EVENT_PLANNED] = pg_coordinator_job_event,
     [PG_EVENT_BOUND] = pg_coordinator_job_event,
     [PG_EVENT_SPLIT] = pg_coordinator_job_event,
     [PG_EVENT_MERGED] = pg_coordinator_job_event,
@@ -51,7 +62,7 @@ void pg_work_open(struct pg_node *node)
     node->blobs = pg_blobs_new();
     node->fetches = pg_fetches_new();
     node->uploads = pg_uploads_new();
-    node->donor = pg_donor_new();
+    node->donor = pg_donor_new(node->config.device_count);
     node->coordinator = pg_coordinator_new();
 }
 
@@ -77,13 +88,13 @@ void pg_work_handle(struct pg_node *node, const struct pg_event *event)
 
 void pg_work_peer_online(struct pg_node *node, struct pg_peer *peer)
 {
-    (void)node;
-    (void)peer;
+    pg_standings_peer_online(node, peer);
 }
 
 void pg_work_peer_gone(struct pg_node *node, struct pg_peer *peer, const char *reason)
 {
     pg_coordinator_peer_lost(node, peer);
+    pg_standings_peer_gone(node, peer);
     pg_donor_peer_lost(node, peer);
     pg_fetches_peer_gone(node, peer, reason);
     pg_uploads_peer_gone(node, peer);
@@ -105,6 +116,5 @@ void pg_work_advance(struct pg_node *node)
 void pg_work_describe_peer(const struct pg_node *node, const struct pg_peer *peer,
                            struct pg_peer_view *view)
 {
-    (void)node;
-    view->standing = peer->contact.standing;
+    pg_standings_describe(node, peer, view);
 }

@@ -38,11 +38,20 @@ static json_t *list_jobs(struct pg_host *host, const json_t *request, struct pg_
     return jobs;
 }
 
-static const char *why(const struct pg_host *host, bool busy)
+static json_t *list_observations(struct pg_host *host, const json_t *request,
+                                 struct pg_error *error)
 {
-    if (busy)
+    (void)error;
+    return pg_observations_pack(&host->observations, (uint64_t)pg_json_integer(request, "from"));
+}
+
+static const char *why(const struct pg_host *host, const struct pg_donor_status *donor)
+{
+    if (donor->busy)
         return "it is working on a job";
-    return host->config.not_donating ? host->config.not_donating : "no job needs it";
+    if (host->config.not_donating)
+        return host->config.not_donating;
+    return donor->offering ? "no job needs it" : "it is outside its --hours";
 }
 
 static json_t *describe_membership(const struct pg_host *host)
@@ -69,11 +78,11 @@ static json_t *show_status(struct pg_host *host, const json_t *request, struct p
             json_array_append_new(devices, pg_json_device(&node->devices[i], i));
 
     const struct pg_donor_status donor = pg_node_donor_status(host->core);
-    const char *resting = node->donated ? "idle" : "not-donating";
+    const char *resting = node->donated && donor.offering ? "idle" : "not-donating";
     json_t *status = json_pack(
         "{sb ss so ss so sI sI so}", "running", true, "id", pg_id_hex(&node->identity.id).text,
         "name", pg_json_text(node->name), "state", donor.busy ? "busy" : resting, "reason",
-        pg_json_text(why(host, donor.busy)), "workers", (json_int_t)pg_workers_count(host),
+        pg_json_text(why(host, &donor)), "workers", (json_int_t)pg_workers_count(host),
         "rows_given", (json_int_t)donor.rows_given, "devices", devices);
     json_object_update_new(status, describe_membership(host));
     return status;
@@ -195,7 +204,7 @@ static const struct question {
     {"cancel", cancel, NULL},          {"invite", invite, NULL},
     {"jobs", list_jobs, NULL},         {"leave", NULL, leave},
     {"peers", NULL, pg_inquire_peers}, {"ping", NULL, pg_inquire_ping},
-    {"status", show_status, NULL},
+    {"status", show_status, NULL},     {"trace", list_observations, NULL},
 };
 
 static const struct question *find_question(const char *name, struct pg_error *error)

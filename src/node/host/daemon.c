@@ -12,6 +12,7 @@
 #include "node/host/commands.h"
 #include "node/host/history.h"
 #include "node/host/home.h"
+#include "node/host/hours.h"
 #include "node/host/network.h"
 #include "node/host/presence.h"
 #include "node/host/workers.h"
@@ -26,6 +27,7 @@ struct daemon {
     struct pg_presence *presence;
     struct pg_commands *commands;
     uv_signal_t signals[PG_COUNT(STOP_SIGNALS)];
+    uv_timer_t hours;
     struct pg_error no_device, no_sandbox;
     struct pg_error *error; /* its status stays PG_OK while all is well */
 };
@@ -267,12 +269,14 @@ static void serve(struct daemon *daemon)
         uv_signal_start(&daemon->signals[i], on_signal, STOP_SIGNALS[i]);
     }
     signal(SIGHUP, SIG_IGN); /* a closed terminal is no reason to vanish without a goodbye */
+    pg_hours_keep(host, &daemon->hours);
     start(daemon);
     if (!daemon->error->status)
         uv_run(&host->loop, UV_RUN_DEFAULT);
 
     for (size_t i = 0; i < PG_COUNT(STOP_SIGNALS); i++)
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);
+    uv_close((uv_handle_t *)&daemon->hours, NULL);
     pg_presence_close(daemon->presence);
     pg_host_stop(host);
     pg_commands_close(daemon->commands);
@@ -292,6 +296,8 @@ static bool configure(struct daemon *daemon, struct pg_error *error)
     config->home = options->home;
     config->no_sandbox = options->no_sandbox;
     config->launch_limit = options->launch_limit;
+    config->hours = options->hours;
+    config->node.hours = pg_hours_in_utc(options->hours, time(NULL));
     config->node.max_connections = options->max_connections;
     config->node.max_memory = options->max_memory;
     config->node.max_disk = options->max_disk;

@@ -5,6 +5,7 @@
 #include "base/time.h"
 #include "exec/device.h"
 #include "net/invitation.h"
+#include "node/core/peer.h"
 
 struct pg_daemon_options {
     const char *home;
@@ -18,6 +19,7 @@ struct pg_daemon_options {
     uint64_t max_memory, max_disk, max_relay;
     size_t max_connections;
     pg_time launch_limit;
+    struct pg_hours hours; /* in local time */
 };
 
 /* Prints the `ready` line, and returns after SIGTERM, SIGINT or `leave`. */

@@ -91,7 +91,7 @@ static void remember_model(struct pg_host *host, struct pg_action *action)
 static void observe(struct pg_host *host, struct pg_action *action)
 {
     if (!host->config.lone)
-        pg_observations_add(&host->observations, &action->id, action->observation);
+        pg_observations_add(&host->observations, action->observation);
 }
 
 struct planning {

@@ -20,6 +20,7 @@ struct pg_host_config {
     bool lone;
     bool no_sandbox; /* run peers' kernels even where they cannot be confined */
     pg_time launch_limit;
+    struct pg_hours hours; /* in local time */
 };
 
 struct pg_host {

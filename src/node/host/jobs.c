@@ -8,7 +8,7 @@
 #include "node/host/json.h"
 #include "node/host/workers.h"
 
-enum { PROGRESS_MS = 100 };
+enum { PROGRESS_MS = 100, COSTS_MAX = 64 };
 
 struct job {
     struct pg_host *host;
@@ -26,7 +26,14 @@ struct job {
     bool ended;
 };
 
+/* What a row of a program cost the last time, so that its next job starts with an estimate. */
+struct cost {
+    struct pg_id program;
+    double row_work;
+};
+
 struct pg_jobs {
+    PG_VEC(struct cost) costs; /* oldest first */
     PG_VEC(struct job *) live;
     uv_timer_t progress;
 };
@@ -98,6 +105,7 @@ void pg_jobs_stop(struct pg_host *host)
 
 void pg_jobs_free(struct pg_jobs *jobs)
 {
+    free(jobs->costs.items);
     free(jobs->live.items);
     free(jobs);
 }
@@ -219,12 +227,25 @@ static void on_chore_done(uv_work_t *work, int status)
         free_job(job);
 }
 
+static double last_row_work(const struct pg_jobs *jobs, const struct pg_id *program)
+{
+    for (size_t i = jobs->costs.count; i-- > 0;)
+        if (pg_id_equal(&jobs->costs.items[i].program, program))
+            return jobs->costs.items[i].row_work;
+    return 0;
+}
+
 static void end(struct job *job, const struct pg_report *report)
 {
+    struct pg_jobs *jobs = job->host->jobs;
+    if (jobs->costs.count == COSTS_MAX)
+        PG_REMOVE(jobs->costs, 0);
+    PG_PUSH(jobs->costs, (struct cost){job->program_id, report->row_work});
+
     json_t *described = pg_json_report(report, pg_host_now());
     if (job->host->history)
         pg_history_put(job->host->history, &job->id, described);
-    PG_REMOVE_VALUE(job->host->jobs->live, job);
+    PG_REMOVE_VALUE(jobs->live, job);
     job->ended = true;
     tell_notes(job);
     tell(job, "end", described);
@@ -283,6 +304,29 @@ struct pg_payload *pg_jobs_open_blob(struct pg_host *host, const struct pg_id *i
     return NULL;
 }
 
+bool pg_jobs_choose_devices(const struct pg_request *request, const struct pg_device *devices,
+                            size_t count, uint32_t usual, uint32_t *chosen, struct pg_error *error)
+{
+    uint32_t fit = 0;
+    for (size_t i = 0; i < count; i++)
+        fit |= (uint32_t)pg_terms_allow_device(&request->terms, &devices[i]) << i;
+    if (request->device || !usual) {
+        const int index = pg_workers_select(devices, count, request->device, error);
+        if (index < 0)
+            return false;
+        usual = 1U << index;
+    }
+    *chosen = usual & fit;
+    if (!*chosen && request->local && !request->device)
+        *chosen = fit & -fit;
+    return *chosen || !request->local ||
+           pg_fail(error, PG_BAD_INPUT,
+                   "--require %s: %s; `peergrid devices --json` describes them",
+                   request->terms.require,
+                   request->device ? "the device of --device is not such a one"
+                                   : "this machine has no such device");
+}
+
 /* With no device here, a job is worth starting only if some peer might take it. */
 static bool choose_own_devices(const struct pg_host *host, const struct pg_request *request,
                                uint32_t *devices, struct pg_error *error)
@@ -294,14 +338,9 @@ static bool choose_own_devices(const struct pg_host *host, const struct pg_reque
     if (config->no_device && (request->local || request->device ||
                               !pg_node_peer(host->core, 0, &(struct pg_peer_view){0})))
         return pg_fail(error, PG_FAILED, "%s", config->no_device);
-    if (!request->device)
-        return true;
-    const int index =
-        pg_workers_select(config->node.devices, config->node.device_count, request->device, error);
-    if (index < 0)
-        return false;
-    *devices = 1U << index;
-    return true;
+    return config->no_device ||
+           pg_jobs_choose_devices(request, config->node.devices, config->node.device_count,
+                                  config->own_devices, devices, error);
 }
 
 static struct job *new_job(struct pg_host *host, struct pg_request *request, struct pg_error *error)
@@ -341,7 +380,8 @@ bool pg_jobs_submit(struct pg_host *host, struct pg_request *request, struct pg_
     struct pg_submission submission = {.name = pg_spec_name(request->spec),
                                        .program_size = request->program.size,
                                        .use_peers = !request->local,
-                                       .timeout = request->timeout};
+                                       .timeout = request->timeout,
+                                       .terms = request->terms};
     if (!choose_own_devices(host, request, &submission.own_devices, error))
         return false;
     struct job *job = new_job(host, request, error);
@@ -349,6 +389,7 @@ bool pg_jobs_submit(struct pg_host *host, struct pg_request *request, struct pg_
         return false;
     job->watcher = watcher;
     submission.program = job->program_id;
+    submission.row_work = last_row_work(host->jobs, &job->program_id);
     *id = job->id;
 
     PG_PUSH(host->jobs->live, job);

@@ -25,4 +25,9 @@ struct pg_payload *pg_jobs_open_blob(struct pg_host *host, const struct pg_id *i
 void pg_jobs_stop(struct pg_host *host);
 void pg_jobs_free(struct pg_jobs *jobs);
 
+/* A bit for each of this machine's devices that the request may use. `usual` has those that it uses
+ * unless told otherwise, or is 0 for the best one. Only a local request fails for having none. */
+bool pg_jobs_choose_devices(const struct pg_request *request, const struct pg_device *devices,
+                            size_t count, uint32_t usual, uint32_t *chosen, struct pg_error *error);
+
 #endif

@@ -84,6 +84,33 @@ static const char *peer_state(const struct pg_peer_view *peer)
     return peer->busy ? "busy" : "idle";
 }
 
+/* To three places, or null if it is infinite. */
+static void set_figure(json_t *object, const char *key, double value)
+{
+    set(object, key, isfinite(value) ? json_real(round(value * 1000) / 1000) : json_null());
+}
+
+static void describe_standing(json_t *object, const struct pg_peer_view *peer)
+{
+    static const char *const groups[] = {"A", "B", "C", "D"};
+    const struct pg_hours hours = peer->hours;
+    set_figure(object, "reliability", peer->reliability);
+    set(object, "credibility", json_null());
+    set(object, "group", json_string(groups[pg_group_of(&peer->prospect)]));
+    set(object, "group_by_record", json_string(groups[pg_credible_group_of(&peer->prospect)]));
+    set_figure(object, "availability", peer->prospect.availability);
+    set_figure(object, "service_seconds", peer->prospect.service);
+    set_figure(object, "record", peer->prospect.record);
+    set_figure(object, "round_trip_ms", peer->round_trip > 0 ? peer->round_trip * 1000 : INFINITY);
+    set_count(object, "tasks", peer->standing.labelled);
+    set_count(object, "failures", peer->standing.failures);
+    set(object, "hours_utc",
+        hours.from == hours.until
+            ? json_null()
+            : json_sprintf("%02d:%02d-%02d:%02d", hours.from / 60, hours.from % 60,
+                           hours.until / 60, hours.until % 60));
+}
+
 json_t *pg_json_peer(const struct pg_peer_view *peer)
 {
     const struct pg_contact *contact = peer->contact;
@@ -101,9 +128,7 @@ json_t *pg_json_peer(const struct pg_peer_view *peer)
                                : json_null());
     set(object, "devices", devices);
     set(object, "rating", json_real(round(rating)));
-    set(object, "reliability", json_null());
-    set(object, "credibility", json_null());
-    set(object, "group", json_null());
+    describe_standing(object, peer);
     set(object, "state", json_string(peer_state(peer)));
     set(object, "route", peer->online ? json_string(pg_route_name(peer->route)) : json_null());
     return object;
@@ -140,6 +165,7 @@ json_t *pg_json_report(const struct pg_report *report, pg_time now)
     set_count(object, "tasks", report->tasks);
     set_count(object, "executions", report->executions);
     set_count(object, "failovers", report->failovers);
+    set_count(object, "plans", report->plans);
     set(object, "seconds", json_real(pg_seconds(now - report->started_at)));
     set_count(object, "bytes_sent", report->bytes_sent);
     set(object, "peers", peers);

@@ -4,12 +4,21 @@
 #include "node/host/jobs.h"
 #include "node/host/workers.h"
 
-static bool has_device(const char *home, const char *selector, struct pg_error *error)
+/* Listing costs a process, so it is done only if the user has said something about the device. */
+static bool choose_device(const char *home, struct pg_request *request, struct pg_error *error)
 {
     struct pg_device devices[PG_DEVICES_MAX];
     size_t count;
-    return pg_workers_list_devices(home, devices, &count, error) &&
-           pg_workers_select(devices, count, selector, error) >= 0;
+    uint32_t chosen;
+    if (!request->device && !request->terms.require[0])
+        return true;
+    if (!pg_workers_list_devices(home, devices, &count, error) ||
+        !pg_jobs_choose_devices(request, devices, count, 0, &chosen, error))
+        return false;
+    free(request->device);
+    request->device = pg_format("%d", __builtin_ctz(chosen));
+    request->terms.require[0] = '\0';
+    return true;
 }
 
 bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_limit,
@@ -20,7 +29,8 @@ bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_li
     if (!pg_home_create(home, error) || !pg_home_identity(home, &identity, error))
         return false;
 
-    if (request->device && !has_device(home, request->device, error))
+    request->local = true;
+    if (!choose_device(home, request, error))
         return false;
 
     struct pg_host host = {.config = {.node = {.identity = identity,
@@ -36,7 +46,6 @@ bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_li
         return false;
 
     struct pg_id id;
-    request->local = true;
     const bool started = pg_jobs_submit(&host, request, watcher, &id, error);
     while (pg_node_job(host.core, 0))
         uv_run(&host.loop, UV_RUN_ONCE);

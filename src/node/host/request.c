@@ -47,6 +47,10 @@ json_t *pg_request_pack(const struct pg_request *request)
         json_pack("{ss so so sb sb so sI}", "command", "run", "spec", pack_bytes(&spec), "program",
                   pack_bytes(&request->program), "local", request->local, "remote", request->remote,
                   "device", pg_json_text(request->device), "timeout", (json_int_t)request->timeout);
+    const struct pg_terms *terms = &request->terms;
+    json_object_update_new(
+        packed, json_pack("{so so so}", "scheduler", pg_json_text(terms->scheduler), "peers",
+                          pg_json_text(terms->peers), "require", pg_json_text(terms->require)));
     pg_buf_free(&spec);
     return packed;
 }
@@ -61,6 +65,9 @@ bool pg_request_unpack(const json_t *packed, struct pg_files *files, struct pg_r
         .device = pg_strdup(json_string_value(json_object_get(packed, "device"))),
         .timeout = pg_json_integer(packed, "timeout")};
     files->count = 0;
+    if (!pg_terms_set(&request->terms, pg_json_string(packed, "scheduler"),
+                      pg_json_string(packed, "peers"), pg_json_string(packed, "require"), error))
+        return false;
 
     struct pg_buf spec = {0};
     if (unpack_bytes(pg_json_string(packed, "spec"), &spec) &&

@@ -6,6 +6,7 @@
 
 #include "base/time.h"
 #include "job/spec.h"
+#include "sched/terms.h"
 
 /* Open files, as they pass over the control socket. */
 struct pg_files {
@@ -21,6 +22,7 @@ struct pg_request {
     bool local, remote;    /* only there */
     char *device;          /* or NULL */
     pg_time timeout;       /* or 0 */
+    struct pg_terms terms;
 };
 
 /* Hears of a job as it goes. Each update is an object with one of these keys:

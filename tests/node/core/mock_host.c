@@ -21,6 +21,8 @@ void mock_job_free(struct mock_job *job)
     free(job->plan.checks.items);
     free(job->plan.wholes.items);
     free(job->merges);
+    free(job->allotment);
+    free(job->observations.items);
     free_report(job->report);
     *job = (struct mock_job){0};
 }
@@ -61,7 +63,9 @@ void mock_submit(struct mock_host *host, struct mock_job_options options)
                                              .program_size = PROGRAM_SIZE,
                                              .own_devices = options.remote ? 0 : 1,
                                              .use_peers = true,
-                                             .timeout = options.timeout};
+                                             .timeout = options.timeout,
+                                             .terms = options.terms,
+                                             .row_work = options.row_work};
     mock_step(host,
               (struct pg_event){.kind = PG_EVENT_SUBMIT, .id = job->id, .submission = &submission});
 }
@@ -165,6 +169,19 @@ static void split(struct mock_host *host, const struct pg_action *action)
                                 .size = layout.in_size});
 }
 
+/* There is one plan at a time, so the one before has been heard of. */
+static void plan(struct mock_host *host, struct pg_action *action)
+{
+    struct mock_job *job = &host->job;
+    free(job->allotment);
+    job->allotment = action->allotment;
+    action->allotment = NULL;
+    pg_allot(job->allotment);
+    mock_post(
+        host, host->plan_time,
+        (struct pg_event){.kind = PG_EVENT_PLANNED, .id = job->id, .allotment = job->allotment});
+}
+
 static void perform_for_job(struct mock_host *host, struct pg_action *action)
 {
     struct mock_job *job = &host->job;
@@ -172,6 +189,10 @@ static void perform_for_job(struct mock_host *host, struct pg_action *action)
     if (action->kind == PG_ACTION_BIND) {
         mock_post(host, 0,
                   (struct pg_event){.kind = PG_EVENT_BOUND, .id = job->id, .plan = &job->plan});
+    } else if (action->kind == PG_ACTION_PLAN) {
+        plan(host, action);
+    } else if (action->kind == PG_ACTION_OBSERVE) {
+        PG_PUSH(job->observations, *action->observation);
     } else if (action->kind == PG_ACTION_SPLIT) {
         split(host, action);
     } else if (action->kind == PG_ACTION_MERGE) {
@@ -212,6 +233,9 @@ void mock_perform(struct mock_host *host, struct pg_action *action)
                                     .peer = action->peer,
                                     .size = *(uint64_t *)action->payload});
         break;
+    case PG_ACTION_REMEMBER_MODEL:
+        host->model = *action->model;
+        break;
     case PG_ACTION_REMOVE_BLOB:
         host->blobs_removed++;
         break;
@@ -224,7 +248,7 @@ void mock_perform(struct mock_host *host, struct pg_action *action)
         answer_device(host, PG_MS, PG_FAULT_STUCK, (struct pg_event){0});
         break;
     default:
-        if (action->kind >= PG_ACTION_BIND)
+        if (action->kind >= PG_ACTION_PLAN)
             perform_for_job(host, action);
     }
 }

@@ -19,6 +19,8 @@ struct mock_job {
     pg_time first_merge_at, ended_at;
     struct pg_report *report; /* once it has ended */
     size_t printed;
+    struct pg_allotment *allotment; /* the last */
+    PG_VEC(struct pg_observation) observations;
 };
 
 struct mock_host {
@@ -29,7 +31,7 @@ struct mock_host {
 
     /* How it behaves; tests may change these at any time. */
     double rows_per_second;
-    pg_time check_time, merge_time;
+    pg_time check_time, merge_time, plan_time;
     enum pg_fault build_fault, task_fault, check_fault;
     bool silent;        /* it is cut off, and no connection is closed */
     bool short_results; /* its device returns too few bytes */
@@ -44,6 +46,7 @@ struct mock_host {
     uint64_t work; /* numbers what the device is doing */
     bool working;
     struct mock_job job;
+    struct pg_bayes model;   /* as last stored */
     struct pg_action pinged; /* the last; its text is owned */
 };
 
@@ -108,6 +111,8 @@ struct mock_job_options {
     bool remote;
     uint64_t whole_size; /* a multiple of 4, which also names the table; 0 for none */
     pg_time timeout;
+    struct pg_terms terms;
+    double row_work;
 };
 
 void mock_submit(struct mock_host *host, struct mock_job_options options);

@@ -1,6 +1,6 @@
 #include "mock_swarm.h"
 
-#include "node/core/donor.h"
+#include "node/core/donor/donor.h"
 
 #define MIB (UINT64_C(1) << 20)
 
@@ -36,7 +36,11 @@ TEST(the_blob_longest_unused_makes_room)
 
 TEST(a_table_that_fits_no_peer_fails_the_job_by_name_and_evicts_nothing)
 {
-    struct mock_swarm *swarm = mock_swarm_of(3);
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    for (size_t i = 1; i <= 2; i++) {
+        swarm->hosts[i].config.max_memory = 1024 * MIB;
+        mock_join(&swarm->hosts[i], 0);
+    }
     run_with_whole(swarm, MIB);
     const struct pg_report *report = run_with_whole(swarm, 100 * MIB);
     assert_int_equal(report->status, PG_FAILED);
@@ -51,6 +55,7 @@ TEST(a_task_that_needs_more_memory_than_is_given_is_refused)
     swarm->hosts[1].config.max_memory = 2 * MIB;
     mock_join(&swarm->hosts[1], 0);
     assert_contains(run_with_whole(swarm, 3 * MIB)->reason, "needs 3 MiB");
+    assert_int_equal(swarm->hosts[1].blobs_stored, 1); /* the program, and not the table */
     mock_swarm_free(swarm);
 }
 

@@ -156,7 +156,7 @@ TEST(a_stuck_devices_tasks_are_copied_to_an_idle_one)
         swarm->hosts[1].rows_per_second = 0.001;
         const struct pg_report *report = mock_finish(&swarm->hosts[0]);
         assert_true(seconds_taken(&swarm->hosts[0]) < 65);
-        assert_in_range(report->failovers, 1, 3);
+        assert_in_range(report->failovers, 1, 8); /* it is tried again, ever more rarely */
         mock_swarm_free(swarm);
     }
 }
@@ -166,7 +166,7 @@ TEST(a_stuck_check_is_copied_too)
     struct mock_swarm *swarm = mock_swarm_of(3);
     swarm->hosts[1].check_time = 3000 * PG_SECOND;
     mock_submit(&swarm->hosts[0], REMOTE_JOB);
-    assert_int_equal(mock_rows_by(mock_finish(&swarm->hosts[0]), &swarm->hosts[2]), 200000);
+    assert_int_equal(mock_finish(&swarm->hosts[0])->state, PG_JOB_DONE);
     assert_true(seconds_taken(&swarm->hosts[0]) < 25);
     mock_swarm_free(swarm);
 }

@@ -1,0 +1,318 @@
+#include <assert.h>
+#include <inttypes.h>
+
+#include "node/core/card.h"
+#include "node/core/donor/place.h"
+#include "node/core/fetches.h"
+#include "node/core/member.h"
+#include "node/core/peers.h"
+
+/* The host repeats its offer as its clock moves, and a smaller change than this is no news. */
+#define OFFER_SLACK (2 * PG_SECOND)
+
+struct pg_donor *pg_donor_new(size_t devices)
+{
+    struct pg_donor *donor = pg_alloc(1, sizeof *donor);
+    donor->stations = pg_alloc(devices, sizeof *donor->stations);
+    return donor;
+}
+
+void pg_donor_free(struct pg_donor *donor)
+{
+    free(donor->places.items);
+    free(donor->stations);
+    free(donor);
+}
+
+struct pg_donor_status pg_node_donor_status(const struct pg_node *node)
+{
+    const struct pg_donor *donor = node->donor;
+    struct pg_donor_status status = {donor->places.count, donor->places.count > 0,
+                                     node->offers_until != 0, donor->rows_given};
+    for (size_t i = 0; i < node->config.device_count; i++)
+        status.busy |= donor->stations[i].working;
+    return status;
+}
+
+struct pg_place *pg_place_find(const struct pg_node *node, const struct pg_peer *submitter,
+                               uint64_t number)
+{
+    PG_EACH (place, node->donor->places)
+        if ((*place)->submitter == submitter && (*place)->number == number)
+            return *place;
+    return NULL;
+}
+
+void pg_place_launch(const struct pg_place *place, struct pg_launch *launch)
+{
+    struct pg_error error;
+    const bool decoded = pg_launch_decode(pg_buf_bytes(&place->launch), launch, &error);
+    assert(decoded); /* as it was when it came */
+}
+
+static void leave_device(struct pg_node *node, struct pg_place *place, bool abort)
+{
+    struct pg_station *station = &node->donor->stations[place->device];
+    if (station->place != place)
+        return;
+    pg_turns_charge(node, place);
+    station->place = NULL;
+    if (abort)
+        pg_act(node, (struct pg_action){.kind = PG_ACTION_ABORT, .device = place->device});
+}
+
+void pg_place_drop_chore(struct pg_node *node, struct pg_place *place, size_t index)
+{
+    if (index == 0 && place->built)
+        leave_device(node, place, true);
+    pg_release(node, place->chores.items[index].input);
+    pg_task_free(&place->chores.items[index].task);
+    PG_REMOVE(place->chores, index);
+}
+
+/* A short job can end before a cold donor has built it. If that build were stopped, the donor
+ * would be just as late the next time. */
+static void close_place(struct pg_node *node, struct pg_place *place, bool keep_building)
+{
+    leave_device(node, place, place->built || !keep_building);
+    while (place->chores.count)
+        pg_place_drop_chore(node, place, 0);
+
+    pg_peer_done_with(node, place->submitter);
+    PG_REMOVE_VALUE(node->donor->places, place);
+    free(place->chores.items);
+    free(place->wholes.items);
+    free(place->withdrawn.items);
+    pg_buf_free(&place->launch);
+    free(place);
+}
+
+static void send_failure(struct pg_node *node, struct pg_peer *to, uint64_t seat,
+                         enum pg_fault fault, const char *text)
+{
+    PgMsgFailure failure = PG_MSG_FAILURE__INIT;
+    failure.seat = seat;
+    failure.fault = fault;
+    failure.text = (char *)text;
+    pg_send(node, to, PG_MESSAGE(FAILURE, failure, &failure));
+}
+
+void pg_place_fail(struct pg_node *node, struct pg_place *place, enum pg_fault fault,
+                   const char *text)
+{
+    if (place->submitter != &node->self)
+        pg_act_log(node, "gave up job %s of %s: %.*s", pg_id_short(&place->job).text,
+                   place->submitter->contact.name, (int)strcspn(text, "\n"), text);
+    send_failure(node, place->submitter, place->number, fault, text);
+    close_place(node, place, false);
+}
+
+static const char OUT_OF_HOURS[] = "the hours that it offers are over";
+
+static size_t seats_held(const struct pg_node *node, const struct pg_peer *submitter)
+{
+    size_t held = 0;
+    PG_EACH (place, node->donor->places)
+        held += (*place)->submitter == submitter;
+    return held;
+}
+
+void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
+{
+    const PgMsgOffer *offer = in->message->offer;
+    const bool own = in->from == &node->self;
+    struct pg_place place = {.submitter = in->from,
+                             .number = offer->seat,
+                             .device = offer->device,
+                             .program_size = offer->program_size};
+    if (pg_place_find(node, in->from, offer->seat))
+        return;
+    if (!pg_field_id(offer->job, &place.job) || !pg_field_id(offer->program, &place.program) ||
+        offer->program_size == 0 || offer->program_size > PG_PROGRAM_MAX) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, "the offer is malformed");
+    } else if (offer->device >= node->config.device_count ||
+               !(own || (node->config.donated >> offer->device & 1))) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, "it does not donate that device");
+    } else if (!own && !node->offers_until) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_BUSY, OUT_OF_HOURS);
+    } else if (!own && seats_held(node, in->from) >= PG_SEATS_PER_SUBMITTER) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_BUSY,
+                     "it holds too many of your jobs already");
+    } else {
+        pg_peer_use(node, in->from);
+        pg_turns_wake(node, &place);
+        PG_PUSH(node->donor->places, pg_memdup(&place, sizeof place));
+    }
+}
+
+void pg_donor_on_launch(struct pg_node *node, struct pg_incoming *in)
+{
+    const struct pg_bytes encoded = pg_field_bytes(in->message->launch->launch);
+    struct pg_place *place = pg_place_find(node, in->from, in->message->launch->seat);
+    if (!place || place->launch.size)
+        return;
+    struct pg_launch launch;
+    struct pg_error error;
+    if (!pg_launch_decode(encoded, &launch, &error)) {
+        pg_place_fail(node, place, PG_FAULT_MACHINE, error.text);
+        return;
+    }
+    place->supplied = false;
+    pg_launch_encode(&launch, &place->launch);
+    for (const struct pg_arg *arg = launch.args; arg < launch.args + launch.count; arg++)
+        if (arg->role == PG_ROLE_WHOLE)
+            PG_PUSH(place->wholes, (struct pg_whole){arg->blob, -1, pg_arg_size(arg)});
+}
+
+void pg_donor_on_close(struct pg_node *node, struct pg_incoming *in)
+{
+    struct pg_place *place = pg_place_find(node, in->from, in->message->close->seat);
+    if (place)
+        close_place(node, place, in->message->close->finished);
+}
+
+void pg_donor_peer_lost(struct pg_node *node, const struct pg_peer *peer)
+{
+    for (size_t i = node->donor->places.count; i-- > 0;)
+        if (node->donor->places.items[i]->submitter == peer)
+            close_place(node, node->donor->places.items[i], false);
+}
+
+static void offer_until(struct pg_node *node, pg_time until)
+{
+    const pg_time before = node->offers_until;
+    node->offers_until = until;
+    if (!until != !before)
+        pg_card_announce(node);
+    if (PG_MAX(until, before) - PG_MIN(until, before) > OFFER_SLACK)
+        pg_member_beat_now(node);
+    for (size_t i = node->donor->places.count; !until && i-- > 0;)
+        if (node->donor->places.items[i]->submitter != &node->self)
+            pg_place_fail(node, node->donor->places.items[i], PG_FAULT_BUSY, OUT_OF_HOURS);
+}
+
+void pg_donor_offer(struct pg_node *node, const struct pg_event *event)
+{
+    const bool ends = event->duration > 0 && event->duration != PG_NEVER;
+    offer_until(node, ends ? node->now + event->duration : event->duration);
+}
+
+static void send_ready(struct pg_node *node, struct pg_place *place, const struct pg_event *event)
+{
+    struct pg_buf signature = {0};
+    pg_signature_encode(event->signature, &signature);
+    PgMsgReady ready = PG_MSG_READY__INIT;
+    ready.seat = place->number;
+    ready.device = (char *)event->text;
+    ready.signature = pg_field_of(signature.data, signature.size);
+    pg_send(node, place->submitter, PG_MESSAGE(READY, ready, &ready));
+    pg_buf_free(&signature);
+    place->built = true;
+}
+
+static void send_result(struct pg_node *node, struct pg_place *place, const struct pg_event *event)
+{
+    const struct pg_chore *done = &place->chores.items[0];
+    PgMsgResult result = PG_MSG_RESULT__INIT;
+    result.seat = place->number;
+    result.number = done->number;
+    result.microseconds = (uint64_t)(node->now - node->donor->stations[place->device].since);
+    result.printed = (char *)event->text;
+    pg_send_with(node, place->submitter, PG_MESSAGE(RESULT, result, &result), event->payload,
+                 event->size);
+    if (place->submitter != &node->self && !done->task.check)
+        node->donor->rows_given += pg_task_rows(&done->task);
+    pg_place_drop_chore(node, place, 0);
+}
+
+void pg_donor_device_answered(struct pg_node *node, const struct pg_event *event)
+{
+    struct pg_station *station = &node->donor->stations[event->device];
+    struct pg_place *place = station->place;
+    station->working = false;
+    if (!place) {
+        pg_release(node, event->payload);
+        return;
+    }
+    leave_device(node, place, false);
+    if (event->kind == PG_EVENT_PREPARED)
+        send_ready(node, place, event);
+    else if (event->kind == PG_EVENT_RAN)
+        send_result(node, place, event);
+    else if (event->kind == PG_EVENT_BLOB_LOST)
+        place->supplied = false;
+    else
+        pg_place_fail(node, place, event->fault, event->text);
+}
+
+static bool needs(const struct pg_place *place, const struct pg_id *blob)
+{
+    PG_EACH (whole, place->wholes)
+        if (pg_id_equal(&whole->id, blob))
+            return true;
+    return pg_id_equal(&place->program, blob);
+}
+
+bool pg_donor_needs_blob(const struct pg_node *node, const struct pg_id *blob)
+{
+    PG_EACH (place, node->donor->places)
+        if (needs(*place, blob))
+            return true;
+    return false;
+}
+
+void pg_donor_blob_failed(struct pg_node *node, const struct pg_id *blob, const struct pg_id *from,
+                          const char *reason)
+{
+    char *text = pg_format("cannot fetch blob %s: %s", pg_id_short(blob).text, reason);
+    for (size_t i = node->donor->places.count; i-- > 0;) {
+        struct pg_place *place = node->donor->places.items[i];
+        if (!place->supplied && pg_id_equal(&place->submitter->contact.id, from) &&
+            needs(place, blob))
+            pg_place_fail(node, place, PG_FAULT_MACHINE, text);
+    }
+    free(text);
+}
+
+/* The worst state among the seat's blobs. The owner's are with the job, and need no fetching. */
+static enum pg_blob_state fetch_blobs(struct pg_node *node, const struct pg_place *place)
+{
+    if (place->submitter == &node->self)
+        return PG_BLOB_HERE;
+    enum pg_blob_state worst =
+        pg_fetch(node, &place->program, place->program_size, place->submitter);
+    PG_EACH (whole, place->wholes) {
+        const enum pg_blob_state state = pg_fetch(node, &whole->id, whole->size, place->submitter);
+        worst = PG_MAX(worst, state);
+    }
+    return worst;
+}
+
+static void supply(struct pg_node *node, struct pg_place *place)
+{
+    const enum pg_blob_state state = fetch_blobs(node, place);
+    place->supplied = state == PG_BLOB_HERE;
+    if (place->supplied && place->wholes.count) {
+        PgMsgSupplied supplied = PG_MSG_SUPPLIED__INIT;
+        supplied.seat = place->number;
+        pg_send(node, place->submitter, PG_MESSAGE(SUPPLIED, supplied, &supplied));
+    }
+    if (state != PG_BLOB_NO_ROOM)
+        return;
+    char *text = pg_format("the job's whole tables do not fit in its %" PRIu64 " MiB of disk",
+                           node->config.max_disk >> 20);
+    pg_place_fail(node, place, PG_FAULT_UNFIT, text);
+    free(text);
+}
+
+void pg_donor_advance(struct pg_node *node)
+{
+    struct pg_donor *donor = node->donor;
+    if (node->offers_until && pg_due(node, node->offers_until))
+        offer_until(node, 0);
+    for (size_t i = donor->places.count; i-- > 0;)
+        if (!donor->places.items[i]->supplied)
+            supply(node, donor->places.items[i]);
+    for (unsigned device = 0; donor->places.count && device < node->config.device_count; device++)
+        pg_turns_advance(node, device);
+}

@@ -1,0 +1,40 @@
+/* node/core/donor/donor.h: the node as a donor: it holds seats in jobs, its owner's included, and
+ * runs their tasks. Each device does one thing at a time. */
+#ifndef PG_NODE_CORE_DONOR_DONOR_H
+#define PG_NODE_CORE_DONOR_DONOR_H
+
+#include "node/core/state.h"
+
+/* What one member can make a donor hold. Past these, the seat is refused or given up. */
+enum { PG_SEATS_PER_SUBMITTER = 64, PG_TASKS_PER_SEAT = 3 };
+
+/* With the MiB needed, and the MiB given. */
+#define PG_TOO_LARGE "a task needs %.0f MiB with its whole tables, and it gives at most %.0f MiB"
+
+struct pg_donor *pg_donor_new(size_t devices);
+void pg_donor_free(struct pg_donor *donor);
+
+void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in);
+void pg_donor_on_launch(struct pg_node *node, struct pg_incoming *in);
+void pg_donor_on_task(struct pg_node *node, struct pg_incoming *in);
+void pg_donor_on_withdraw(struct pg_node *node, struct pg_incoming *in);
+void pg_donor_on_close(struct pg_node *node, struct pg_incoming *in);
+enum pg_admission pg_donor_admit(struct pg_node *node, const struct pg_incoming *in);
+void pg_donor_no_room(struct pg_node *node, const struct pg_incoming *in, const char *reason);
+
+/* PG_EVENT_OFFER. */
+void pg_donor_offer(struct pg_node *node, const struct pg_event *event);
+
+/* PG_EVENT_PREPARED, PG_EVENT_RAN, PG_EVENT_FAULT and PG_EVENT_BLOB_LOST. */
+void pg_donor_device_answered(struct pg_node *node, const struct pg_event *event);
+
+bool pg_donor_needs_blob(const struct pg_node *node, const struct pg_id *blob);
+void pg_donor_blob_failed(struct pg_node *node, const struct pg_id *blob, const struct pg_id *from,
+                          const char *reason);
+
+void pg_donor_peer_lost(struct pg_node *node, const struct pg_peer *peer);
+
+/* Fetch what the seats lack, and give idle devices work. */
+void pg_donor_advance(struct pg_node *node);
+
+#endif

@@ -1,0 +1,126 @@
+/* Tasks as they reach a donor: whether each is taken in, and their withdrawal. */
+#include "node/core/donor/place.h"
+
+enum { WITHDRAWN_MAX = 4 * PG_TASKS_PER_SEAT };
+
+static double memory_held_by_others(const struct pg_node *node, const struct pg_place *place)
+{
+    double bytes = 0;
+    PG_EACH (other, node->donor->places)
+        PG_EACH (chore, (*other)->chores)
+            bytes += *other == place ? 0 : chore->memory;
+    return bytes;
+}
+
+/* In doubles, as the sum of many sizes could pass 64 bits. */
+static enum pg_fault judge_memory(const struct pg_node *node, const struct pg_place *place,
+                                  const struct pg_chore *chore, struct pg_error *error)
+{
+    const double given = (double)node->config.max_memory, mib = 1 << 20;
+    double needed = chore->memory;
+    PG_EACH (whole, place->wholes)
+        needed += (double)whole->size;
+    if (needed > given) {
+        pg_error_set(error, PG_FAILED, PG_TOO_LARGE, needed / mib, given / mib);
+        return PG_FAULT_UNFIT;
+    }
+    if (chore->memory + memory_held_by_others(node, place) > given) {
+        pg_error_set(error, PG_FAILED, "other jobs have taken the memory that it gives");
+        return PG_FAULT_BUSY;
+    }
+    return PG_FAULT_NONE;
+}
+
+static enum pg_fault judge_task(const struct pg_node *node, const struct pg_place *place,
+                                const struct pg_incoming *in, struct pg_chore *chore,
+                                struct pg_error *error)
+{
+    if (!place->launch.size || place->chores.count == PG_TASKS_PER_SEAT) {
+        pg_error_set(error, PG_FAILED, "a task came out of turn");
+        return PG_FAULT_MACHINE;
+    }
+    struct pg_launch launch;
+    pg_place_launch(place, &launch);
+    if (!pg_task_decode(pg_field_bytes(in->message->task->task), &launch, &chore->task, error))
+        return PG_FAULT_MACHINE;
+
+    struct pg_layout layout;
+    pg_task_layout(&chore->task, &launch, &layout);
+    chore->memory = (double)layout.in_size + (double)layout.out_size;
+    if (in->size != layout.in_size) {
+        pg_error_set(error, PG_FAILED, "a task's input is not of the task's size");
+        return PG_FAULT_MACHINE;
+    }
+    return in->from == &node->self ? PG_FAULT_NONE : judge_memory(node, place, chore, error);
+}
+
+static bool was_withdrawn(const struct pg_place *place, uint64_t number)
+{
+    PG_EACH (withdrawn, place->withdrawn)
+        if (*withdrawn == number)
+            return true;
+    return false;
+}
+
+/* The place that can take this task, with the task decoded. Otherwise NULL, and unless the task
+ * was withdrawn the place is given up. */
+static struct pg_place *place_for_task(struct pg_node *node, const struct pg_incoming *in,
+                                       struct pg_chore *chore)
+{
+    struct pg_place *place = pg_place_find(node, in->from, in->message->task->seat);
+    if (!place || was_withdrawn(place, in->message->task->number))
+        return NULL;
+    struct pg_error error;
+    const enum pg_fault fault = judge_task(node, place, in, chore, &error);
+    if (fault == PG_FAULT_NONE)
+        return place;
+    pg_task_free(&chore->task);
+    pg_place_fail(node, place, fault, error.text);
+    return NULL;
+}
+
+enum pg_admission pg_donor_admit(struct pg_node *node, const struct pg_incoming *in)
+{
+    struct pg_chore chore = {0};
+    if (!place_for_task(node, in, &chore))
+        return PG_ADMIT_NOT;
+    pg_task_free(&chore.task);
+    return PG_ADMIT_TO_MEMORY;
+}
+
+void pg_donor_no_room(struct pg_node *node, const struct pg_incoming *in, const char *reason)
+{
+    struct pg_place *place = pg_place_find(node, in->from, in->message->task->seat);
+    if (place)
+        pg_place_fail(node, place, PG_FAULT_MACHINE, reason);
+}
+
+void pg_donor_on_task(struct pg_node *node, struct pg_incoming *in)
+{
+    struct pg_chore chore = {.number = in->message->task->number, .input = in->payload};
+    struct pg_place *place = place_for_task(node, in, &chore);
+    if (!place)
+        return;
+    if (place->chores.count == 0)
+        pg_turns_wake(node, place);
+    PG_PUSH(place->chores, chore);
+    in->payload = NULL;
+}
+
+/* A task that is not here is either done, or still behind this message. */
+void pg_donor_on_withdraw(struct pg_node *node, struct pg_incoming *in)
+{
+    const PgMsgWithdraw *withdraw = in->message->withdraw;
+    struct pg_place *place = pg_place_find(node, in->from, withdraw->seat);
+    if (!place)
+        return;
+    for (size_t i = 0; i < place->chores.count; i++) {
+        if (place->chores.items[i].number == withdraw->number) {
+            pg_place_drop_chore(node, place, i);
+            return;
+        }
+    }
+    if (place->withdrawn.count == WITHDRAWN_MAX)
+        PG_REMOVE(place->withdrawn, 0);
+    PG_PUSH(place->withdrawn, withdraw->number);
+}

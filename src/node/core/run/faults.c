@@ -1,0 +1,93 @@
+/* Whose fault a failure is, and whether the job can go on. */
+#include "node/core/run/run.h"
+
+static bool blames_kernel(enum pg_fault fault)
+{
+    return fault >= PG_FAULT_BUILD;
+}
+
+static void fail_run(struct pg_run *run)
+{
+    const enum pg_fault fault = run->failure.fault;
+    const bool kernel_is_wrong =
+        fault == PG_FAULT_BUILD || fault == PG_FAULT_SPLIT || fault == PG_FAULT_CRASH;
+    pg_run_end(run, PG_JOB_FAILED, kernel_is_wrong ? PG_BAD_INPUT : PG_FAILED, run->failure.text);
+}
+
+/* A kernel that fails here, or alike on two peers, is at fault itself. One report of a read
+ * outside its rows is enough: a second device might make the same read and not notice. */
+static bool is_fault_of_job(const struct pg_node *node, const struct pg_seat *seat,
+                            enum pg_fault fault)
+{
+    const struct pg_run *run = seat->run;
+    if (!blames_kernel(fault) || (fault == PG_FAULT_BUILD && run->binding))
+        return false;
+    return fault == PG_FAULT_SPLIT || seat->peer == &node->self ||
+           (fault == run->failure.fault &&
+            !pg_id_equal(&run->failure.peer, &seat->peer->contact.id));
+}
+
+void pg_seat_fail(struct pg_node *node, struct pg_seat *seat, enum pg_fault fault, const char *text)
+{
+    struct pg_run *run = seat->run;
+    const bool fatal = is_fault_of_job(node, seat, fault);
+    if (blames_kernel(fault) || fault >= run->failure.fault) {
+        free(run->failure.text);
+        run->failure.fault = fault;
+        run->failure.peer = seat->peer->contact.id;
+        run->failure.text =
+            seat->peer == &node->self
+                ? pg_strdup(text)
+                : pg_format("on %s: %.*s", seat->peer->contact.name, (int)PG_ERROR_MAX, text);
+    }
+    if (fatal)
+        fail_run(run);
+    else if (run->seats.count > 1)
+        pg_act_log(node, "job %s goes on without %s: %.*s", pg_id_short(&run->report.id).text,
+                   seat->peer->contact.name, (int)strcspn(text, "\n"), text);
+    run->report.requests += fault == PG_FAULT_UNFIT;
+    run->report.starved[PG_STARVED_UNFIT] += fault == PG_FAULT_UNFIT;
+    pg_seat_close(node, seat, fault == PG_FAULT_MACHINE ? PG_FATE_FAILED : PG_FATE_CANCELLED);
+}
+
+void pg_coordinator_on_failure(struct pg_node *node, struct pg_incoming *in)
+{
+    const PgMsgFailure *failure = in->message->failure;
+    struct pg_seat *seat = pg_seats_find(node, in->from, failure->seat);
+    const bool known = failure->fault > PG_FAULT_NONE && failure->fault <= PG_FAULT_STUCK;
+    const enum pg_fault fault = known ? failure->fault : PG_FAULT_MACHINE;
+    if (!seat)
+        return;
+    if (fault <= PG_FAULT_MACHINE && in->from != &node->self)
+        pg_recruit_retry(node, seat, fault == PG_FAULT_BUSY);
+    pg_seat_fail(node, seat, fault, failure->text);
+}
+
+static const char *why_no_seats(const struct pg_node *node, const struct pg_run *run)
+{
+    if (run->failure.text)
+        return run->failure.text;
+    if (run->lost_a_seat)
+        return "the peers that could run the job have gone; `peergrid peers` shows them";
+    if (run->terms.peers[0] && run->terms.require[0])
+        return "no peer of --peers is online with a device that meets --require; "
+               "`peergrid peers` shows them";
+    if (run->terms.peers[0])
+        return "no peer of --peers is online and donates a device; `peergrid peers` shows them";
+    if (run->terms.require[0])
+        return "no device that is online meets --require; `peergrid peers --json` shows them";
+    if (node->online)
+        return "no peer that is online donates a device; `peergrid peers` shows them";
+    return "no other peer is online; `peergrid invite` brings more";
+}
+
+/* It waits for a peer, unless all that were asked have refused it. One that was lost or busy may
+ * come back, but is not worth waiting for if the kernel has been seen to fail. */
+const char *pg_run_wait_or_fail(const struct pg_node *node, struct pg_run *run)
+{
+    const enum pg_fault fault = run->failure.fault;
+    const bool refused = blames_kernel(fault) || (fault > PG_FAULT_BUSY && !run->lost_a_seat);
+    if (refused && !pg_recruit_is_hopeful(node, run))
+        fail_run(run);
+    return why_no_seats(node, run);
+}

@@ -1,0 +1,113 @@
+/* What to expect of a seat, and of the job. */
+#include <math.h>
+
+#include "node/core/run/run.h"
+#include "node/core/standings.h"
+
+/* The first tasks at home take a few milliseconds if the job belongs there. */
+#define HOME_WAIT (30 * PG_MS)
+
+static const double DRIFT = 0.15;
+
+double pg_seat_time(const struct pg_seat *seat, uint64_t chunks)
+{
+    const struct pg_run *run = seat->run;
+    const double rows = (double)chunks * run->chunk_rows;
+    if (pg_seat_is_timed(seat))
+        return pg_task_time(&seat->timing, rows, (double)chunks * run->chunk_bytes);
+    if (seat->rating < 1)
+        return 0;
+    return pg_rated_time(rows * run->report.row_work, pg_efficiency(0, 0), seat->rating) *
+           PG_MAX(seat->timing.sharers, 1);
+}
+
+/* A task that has overrun is taken to need as long again as it has had. */
+double pg_seat_backlog(const struct pg_node *node, const struct pg_seat *seat,
+                       const struct pg_copy *upto)
+{
+    double seconds = 0;
+    PG_EACH (each, seat->copies) {
+        const struct pg_copy *copy = *each;
+        const bool running = each == seat->copies.items && copy->stage == PG_COPY_SENT;
+        const double had = running ? pg_seconds(node->now - pg_copy_start(copy)) : 0;
+        const double needs = copy->task.check ? 0 : pg_seat_time(seat, copy->span.count);
+        const double travel = copy->queued ? 0 : seat->timing.round_trip;
+        seconds += had < needs + travel ? needs + travel - had : had;
+        if (copy == upto)
+            break;
+    }
+    return seconds;
+}
+
+uint64_t pg_seat_capacity(const struct pg_node *node, const struct pg_seat *seat)
+{
+    const struct pg_run *run = seat->run;
+    double chunks = fmax(seat->memory / (2 * run->chunk_bytes + 1), 1);
+    const double offered = pg_offered_seconds(node, seat->peer), each = pg_seat_time(seat, 1);
+    if (run->heuristic && each > 0 && !isinf(offered))
+        chunks = fmin(chunks, fmax(offered - pg_seat_backlog(node, seat, NULL), 0) / each);
+    return (uint64_t)fmin(chunks, (double)run->task_chunks);
+}
+
+static bool home_is_working(const struct pg_node *node, const struct pg_run *run)
+{
+    for (const struct pg_hire *hire = node->self.dealings.hires; hire; hire = hire->next)
+        PG_EACH (seat, hire->seats)
+            if (hire->run == run && (*seat)->supplied && !pg_seat_is_stalled(*seat))
+                return true;
+    return false;
+}
+
+bool pg_seat_is_too_far(const struct pg_node *node, const struct pg_seat *seat)
+{
+    const struct pg_run *run = seat->run;
+    if (seat->peer == &node->self || !run->heuristic || !home_is_working(node, run))
+        return false;
+    if (!run->home.known && node->now < run->home.heard_at + HOME_WAIT)
+        return true;
+    return pg_stays_home(&seat->timing, run->chunk_bytes / run->chunk_rows, run->home.speed);
+}
+
+void pg_seat_rerate(struct pg_seat *seat)
+{
+    struct pg_run *run = seat->run;
+    const bool works = pg_seat_is_timed(seat) && !seat->yielding && !pg_seat_is_stalled(seat);
+    const uint64_t chunks = PG_MAX(seat->proven, 1);
+    const double rate = works ? (double)chunks / pg_seat_time(seat, chunks) : 0;
+    run->rate = fmax(run->rate + rate - seat->rate, rate);
+    seat->rate = rate;
+    run->wants_plan |= fabs(rate - seat->planned_rate) > DRIFT * seat->planned_rate;
+}
+
+double pg_run_horizon(const struct pg_run *run)
+{
+    const double chunks = (double)(run->report.rows - run->report.rows_done) / run->chunk_rows;
+    return run->rate > 0 ? chunks / run->rate : INFINITY;
+}
+
+struct ranked {
+    struct pg_rank rank;
+    struct pg_seat *seat;
+};
+
+static int by_rank(const void *a, const void *b)
+{
+    const struct ranked *left = a, *right = b;
+    const int order = pg_rank_compare(&left->rank, &right->rank);
+    return order ? order : left->seat->number < right->seat->number ? -1 : 1;
+}
+
+void pg_seats_sort(const struct pg_node *node, struct pg_seat **seats, size_t count)
+{
+    if (count < 2 || !seats[0]->run->heuristic)
+        return;
+    struct ranked *ranked = pg_alloc(count, sizeof *ranked);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = (struct ranked){
+            pg_rank_of(node, seats[i]->peer, seats[i]->rating, pg_seat_time(seats[i], 1)),
+            seats[i]};
+    qsort(ranked, count, sizeof *ranked, by_rank);
+    for (size_t i = 0; i < count; i++)
+        seats[i] = ranked[i].seat;
+    free(ranked);
+}

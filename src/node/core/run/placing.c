@@ -1,0 +1,198 @@
+/* Giving a job's checks and chunks to the seats that have room. */
+#include <math.h>
+
+#include "node/core/donor/donor.h"
+#include "node/core/run/run.h"
+
+/* With PG_TASKS_PER_SEAT and the merger's queue, this bounds the memory that a job takes. */
+enum { TASK_BYTES = 4 << 20 };
+
+#define LEAST_GRACE (100 * PG_MS)
+#define MOST_GRACE (2 * PG_SECOND)
+
+static void weigh_chunks(struct pg_run *run)
+{
+    const struct pg_plan *plan = run->plan;
+    const struct pg_span sample = {0, PG_MIN(plan->grid.chunks, PG_PIECES_MAX)};
+    struct pg_task task = pg_grid_task(&plan->grid, &plan->launch, sample);
+    struct pg_layout layout;
+    pg_task_layout(&task, &plan->launch, &layout);
+    pg_task_free(&task);
+
+    const uint64_t bytes = (layout.in_size + layout.out_size) / sample.count;
+    run->chunk_rows = (double)plan->grid.rows / (double)plan->grid.chunks;
+    run->chunk_bytes = (double)bytes;
+    run->task_chunks =
+        plan->grid.fixed ? 1 : PG_MIN(PG_MAX(TASK_BYTES / (bytes + 1), 1), PG_PIECES_MAX);
+}
+
+void pg_placing_begin(struct pg_node *node, struct pg_run *run)
+{
+    run->bound_at = run->home.heard_at = node->now;
+    run->checks_to_pass = run->plan->checks.count;
+    for (size_t i = 0; i < run->plan->checks.count; i++)
+        PG_PUSH(run->checks_to_place, i);
+    pg_ranges_add(&run->backlog, (struct pg_range){0, run->plan->grid.chunks});
+    run->chunk_rows = 1;
+    if (run->plan->grid.chunks)
+        weigh_chunks(run);
+}
+
+void pg_placing_feed(struct pg_seat *seat)
+{
+    if (!seat->hungry)
+        PG_PUSH(seat->run->hungry, seat);
+    seat->hungry = true;
+}
+
+static bool has_room(const struct pg_seat *seat)
+{
+    return seat->supplied && !seat->yielding && !pg_seat_is_stalled(seat) &&
+           seat->copies.count < PG_TASKS_PER_SEAT;
+}
+
+/* A seat that has not been timed gets one task of rows, and so does one whose tasks are long. */
+static bool has_room_for_rows(const struct pg_seat *seat)
+{
+    const struct pg_run *run = seat->run;
+    if (!has_room(seat))
+        return false;
+    const struct pg_copy *last = NULL;
+    PG_EACH (copy, seat->copies)
+        last = (*copy)->task.check ? last : *copy;
+    if (!last)
+        return true;
+    const double chunks = (double)last->span.count;
+    return pg_seat_is_timed(seat) &&
+           pg_worth_queueing(&seat->timing, chunks * run->chunk_rows, chunks * run->chunk_bytes);
+}
+
+static bool place_check(struct pg_node *node, struct pg_seat *seat)
+{
+    struct pg_run *run = seat->run;
+    if (!run->checks_to_place.count)
+        return false;
+    const size_t check = run->checks_to_place.items[0];
+    PG_REMOVE(run->checks_to_place, 0);
+    pg_copy_check(node, seat, check);
+    return true;
+}
+
+/* Stalled tasks go before new rows, since the rows after them wait on disk. A seat that is too
+ * slow to be in the plan would only stall them again. */
+static bool rescue(struct pg_node *node, struct pg_seat *seat)
+{
+    struct pg_run *run = seat->run;
+    while (run->stalled.count && !pg_copy_is_stranded(run->stalled.items[0]))
+        PG_REMOVE(run->stalled, 0);
+    if (!run->stalled.count || seat->left_out || !pg_seat_is_timed(seat) ||
+        run->stalled.items[0]->span.count > pg_seat_capacity(node, seat))
+        return false;
+    pg_copy_again(node, seat, run->stalled.items[0]);
+    return true;
+}
+
+/* Devices that are still building, for as long again as the first one took. */
+static uint64_t latecomers(struct pg_node *node, const struct pg_run *run)
+{
+    const uint64_t late = run->seats.count - run->supplied;
+    const pg_time grace = PG_MAX(run->bound_at - run->report.started_at, LEAST_GRACE);
+    return late && !pg_due(node, run->bound_at + PG_MIN(grace, MOST_GRACE)) ? late : 0;
+}
+
+/* With fewer chunks than seats, they go by rank and not to whoever builds first. */
+static bool waits_for_latecomers(struct pg_node *node, const struct pg_run *run)
+{
+    return run->heuristic && run->backlog.size && run->plan->grid.chunks < run->seats.count &&
+           latecomers(node, run);
+}
+
+/* Between plans, a seat goes on with what it can finish before the job should end. */
+static uint64_t within_plan(const struct pg_node *node, struct pg_seat *seat, uint64_t chunks)
+{
+    struct pg_run *run = seat->run;
+    if (!run->heuristic || run->timed < 2)
+        return chunks;
+    if (seat->allowed > seat->taken)
+        return PG_MIN(chunks, seat->allowed - seat->taken);
+    if (seat->left_out)
+        return 0;
+    run->wants_plan = true;
+    const double spare = pg_run_horizon(run) - pg_seat_backlog(node, seat, NULL);
+    const double each = pg_seat_time(seat, chunks) / (double)chunks;
+    return (uint64_t)fmin(fmax(spare, 0) / each, (double)chunks);
+}
+
+/* A short --remote job is how people try out their donors, so it should not be over before the
+ * second has built it: a chunk is kept for each latecomer. */
+static uint64_t task_size(struct pg_node *node, struct pg_seat *seat)
+{
+    const struct pg_run *run = seat->run;
+    const uint64_t kept = run->remote ? latecomers(node, run) : 0;
+    if (run->backlog.size <= kept)
+        return 0;
+    const struct pg_outlook outlook = {run->chunk_rows, run->chunk_bytes,
+                                       (double)run->backlog.size / run->rate, run->seats.count};
+    const uint64_t chunks = pg_task_chunks(&seat->timing, &outlook, seat->proven);
+    return within_plan(node, seat, PG_MIN(chunks, run->backlog.size - kept));
+}
+
+static bool place_rows(struct pg_node *node, struct pg_seat *seat)
+{
+    struct pg_run *run = seat->run;
+    if (!run->backlog.size || pg_merger_is_behind(run) || pg_seat_is_too_far(node, seat) ||
+        (seat->peer != &node->self && waits_for_latecomers(node, run)))
+        return false;
+    const struct pg_range next = run->backlog.items[0];
+    const uint64_t wanted = pg_seat_is_timed(seat) ? task_size(node, seat) : 1;
+    const uint64_t capacity = pg_seat_capacity(node, seat);
+    const uint64_t chunks = PG_MIN(PG_MIN(wanted, capacity), pg_range_size(next));
+    if (chunks == 0)
+        return false;
+    pg_ranges_remove(&run->backlog, (struct pg_range){next.first, next.first + chunks});
+    seat->taken += chunks;
+    pg_copy_rows(node, seat, (struct pg_span){next.first, chunks});
+    return true;
+}
+
+static void count_request(struct pg_seat *seat)
+{
+    struct pg_report *report = &seat->run->report;
+    if (!seat->asking)
+        return;
+    seat->asking = false;
+    report->requests++;
+    if (seat->copies.count == 0)
+        report->starved[seat->run->backlog.size ? PG_STARVED_POLICY : PG_STARVED_NO_WORK]++;
+}
+
+/* In rounds, so that every seat has one task before any has two. */
+static void feed_hungry(struct pg_node *node, struct pg_run *run)
+{
+    pg_seats_sort(node, run->hungry.items, run->hungry.count);
+    for (bool fed = true; fed;) {
+        fed = false;
+        PG_EACH (seat, run->hungry) {
+            fed |= has_room(*seat) && place_check(node, *seat);
+            fed |= has_room_for_rows(*seat) && (rescue(node, *seat) || place_rows(node, *seat));
+        }
+    }
+}
+
+/* While the merger is behind, seats stay hungry. So a slow disk slows the job and fills nothing. */
+void pg_placing_advance(struct pg_node *node, struct pg_run *run)
+{
+    const bool waits = pg_merger_is_behind(run) && run->backlog.size;
+    if (waits && !run->checks_to_pass)
+        return;
+    feed_hungry(node, run);
+    if (waits || waits_for_latecomers(node, run))
+        return;
+    PG_EACH (seat, run->hungry) {
+        (*seat)->hungry = false;
+        if ((*seat)->asking && (*seat)->copies.count == 0)
+            pg_review_soon(node, run);
+        count_request(*seat);
+    }
+    run->hungry.count = 0;
+}

@@ -1,0 +1,166 @@
+/* A job's results, from their seats to the merger. */
+#include <math.h>
+
+#include "node/core/run/run.h"
+
+enum { UNMERGED_MAX = 3, PRINTED_MAX = 64 << 10 /* of a whole job's printf output */ };
+
+/* A shorter task is mostly the cost of starting one. */
+#define TELLING_TASK (5 * PG_MS)
+
+bool pg_merger_is_behind(const struct pg_run *run)
+{
+    return run->unmerged.count >= UNMERGED_MAX;
+}
+
+static struct pg_share *share_of(struct pg_seat *seat)
+{
+    struct pg_report *report = &seat->run->report;
+    for (size_t i = 0; i < report->shares.count && !seat->share; i++)
+        if (report->shares.items[i].device_index == seat->device_index &&
+            pg_id_equal(&report->shares.items[i].peer, &seat->peer->contact.id))
+            seat->share = i + 1;
+    if (!seat->share) {
+        struct pg_share share = {.peer = seat->peer->contact.id,
+                                 .device_index = seat->device_index};
+        memcpy(share.name, seat->peer->contact.name, sizeof share.name);
+        memcpy(share.device, seat->device, sizeof share.device);
+        PG_PUSH(report->shares, share);
+        seat->share = report->shares.count;
+    }
+    return &report->shares.items[seat->share - 1];
+}
+
+/* The copy that this result answers, if any. A result of the wrong size costs the seat. */
+static struct pg_copy *answered(struct pg_node *node, const struct pg_incoming *in)
+{
+    const PgMsgResult *result = in->message->result;
+    struct pg_seat *seat = pg_seats_find(node, in->from, result->seat);
+    struct pg_copy *copy = NULL;
+    for (size_t i = 0; seat && i < seat->copies.count; i++)
+        if (seat->copies.items[i]->number == result->number)
+            copy = seat->copies.items[i];
+    if (!copy || copy->stage != PG_COPY_SENT)
+        return NULL;
+    if (in->size == copy->out_size)
+        return copy;
+    share_of(seat)->rejected++;
+    pg_copy_end(node, copy, PG_FATE_REJECTED, PG_NEVER);
+    pg_seat_fail(node, seat, PG_FAULT_UNFIT, "its result is not of the task's size");
+    return NULL;
+}
+
+enum pg_admission pg_coordinator_admit(struct pg_node *node, const struct pg_incoming *in)
+{
+    return answered(node, in) ? PG_ADMIT_TO_MEMORY : PG_ADMIT_NOT;
+}
+
+void pg_coordinator_no_room(struct pg_node *node, const struct pg_incoming *in, const char *reason)
+{
+    const struct pg_seat *seat = pg_seats_find(node, in->from, in->message->result->seat);
+    if (seat)
+        pg_run_end(seat->run, PG_JOB_FAILED, PG_FAILED, reason);
+}
+
+/* What one seat's result says of the job as a whole. */
+static void calibrate(struct pg_node *node, const struct pg_copy *copy, pg_time on_device)
+{
+    const struct pg_seat *seat = copy->seat;
+    struct pg_run *run = seat->run;
+    node->task_seconds = run->task_seconds =
+        pg_speed_update(run->task_seconds, pg_seat_time(seat, copy->span.count));
+    if (seat->rating >= 1)
+        run->report.row_work =
+            pg_speed_update(run->report.row_work, seat->rating / seat->timing.speed);
+    if (seat->peer != &node->self)
+        return;
+    const double speed = (double)pg_task_rows(&copy->task) / pg_seconds(PG_MAX(on_device, 1));
+    run->home.speed = fmax(speed, seat->timing.speed) / PG_MAX(seat->timing.sharers, 1);
+    run->home.known |= on_device >= TELLING_TASK || copy->span.count == run->task_chunks;
+}
+
+static void measure(struct pg_node *node, const struct pg_copy *copy, pg_time on_device)
+{
+    struct pg_seat *seat = copy->seat;
+    const bool own = seat->peer == &node->self;
+    const struct pg_timed timed = {.rows = (double)pg_task_rows(&copy->task),
+                                   .bytes = own ? 0 : (double)(copy->in_size + copy->out_size),
+                                   .on_device = pg_seconds(on_device),
+                                   .waited = pg_seconds(node->now - pg_copy_start(copy)),
+                                   .queued = copy->queued};
+    seat->run->timed += !pg_seat_is_timed(seat);
+    pg_timing_learn(&seat->timing, &timed);
+    seat->proven = PG_MAX(seat->proven, copy->span.count);
+    seat->hire->setbacks = 0;
+    calibrate(node, copy, on_device);
+}
+
+static void accept_rows(const struct pg_copy *copy, pg_handle output)
+{
+    struct pg_run *run = copy->seat->run;
+    struct pg_share *share = share_of(copy->seat);
+    const uint64_t rows = pg_task_rows(&copy->task);
+    share->rows += rows;
+    share->tasks++;
+    run->report.rows_done += rows;
+    run->report.tasks++;
+
+    const struct pg_unmerged result = {copy->span, copy->seat->peer->contact.id, output};
+    size_t place = run->unmerged.count;
+    PG_PUSH(run->unmerged, result);
+    for (; place && run->unmerged.items[place - 1].span.first > result.span.first; place--)
+        run->unmerged.items[place] = run->unmerged.items[place - 1];
+    run->unmerged.items[place] = result;
+}
+
+static void pass_on_printed(struct pg_node *node, struct pg_run *run, const char *text)
+{
+    if (!text[0] || run->printed == PRINTED_MAX)
+        return;
+    const size_t length = PG_MIN(strlen(text), PRINTED_MAX - run->printed);
+    run->printed += length;
+    const char *cut =
+        run->printed == PRINTED_MAX ? "\n[the rest of the kernel's output is left out]\n" : "";
+    pg_act(node, (struct pg_action){.kind = PG_ACTION_PRINT,
+                                    .id = run->report.id,
+                                    .text = pg_format("%.*s%s", (int)length, text, cut)});
+}
+
+void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in)
+{
+    struct pg_copy *copy = answered(node, in);
+    if (!copy)
+        return;
+    struct pg_run *run = copy->seat->run;
+    const pg_time on_device =
+        (pg_time)PG_MIN(in->message->result->microseconds, (uint64_t)(node->now - copy->sent_at));
+    if (copy->task.check) {
+        run->checks_to_pass--;
+    } else {
+        measure(node, copy, on_device);
+        accept_rows(copy, in->payload);
+        in->payload = NULL;
+    }
+    if (in->from == &node->self)
+        run->home.heard_at = node->now;
+    pass_on_printed(node, run, in->message->result->printed);
+    while (copy->twin != copy)
+        pg_copy_withdraw(node, copy->twin);
+    pg_copy_end(node, copy, PG_FATE_DELIVERED, on_device);
+}
+
+/* Tasks run beside the split check, but nothing is written until it has passed. */
+void pg_results_advance(struct pg_node *node, struct pg_run *run)
+{
+    if (run->merging || run->checks_to_pass || !run->unmerged.count)
+        return;
+    const struct pg_unmerged next = run->unmerged.items[0];
+    PG_REMOVE(run->unmerged, 0);
+    run->merging = true;
+    pg_act(node, (struct pg_action){.kind = PG_ACTION_MERGE,
+                                    .id = run->report.id,
+                                    .span = next.span,
+                                    .peer = next.author,
+                                    .payload = next.output});
+    pg_release(node, next.output);
+}

@@ -1,0 +1,309 @@
+/* node/core/run/run.h: one job as its coordinator sees it. Private to this folder.
+ *
+ * A run that ends only changes state, and is freed by the next pg_coordinator_advance(). So any
+ * handler may end one without a thought for its callers.
+ *
+ * A result costs the same however many seats there are. Whatever must look at them all is in the
+ * review or the plan, and those are the rarer the more seats there are. */
+#ifndef PG_NODE_CORE_RUN_RUN_H
+#define PG_NODE_CORE_RUN_RUN_H
+
+#include "base/ranges.h"
+#include "node/core/run/coordinator.h"
+#include "sched/sizing.h"
+
+/* A task that has been given to a seat. */
+struct pg_copy {
+    struct pg_seat *seat;
+    uint64_t number;
+    enum { PG_COPY_SPLITTING, PG_COPY_SPLIT, PG_COPY_SENT } stage;
+    struct pg_task task;
+    struct pg_span span; /* unless it is a check */
+    size_t check;        /* if it is: which of the plan's */
+    pg_handle input;     /* while PG_COPY_SPLIT */
+    uint64_t in_size, out_size;
+    struct pg_copy *twin; /* a ring of the copies of this task, perhaps of itself alone */
+    bool stalled;         /* its seat has been overdue */
+
+    /* Once it is sent. */
+    pg_time sent_at;
+    bool queued; /* behind another */
+    bool late;   /* it was the one that was overdue */
+    struct pg_features features;
+    double reliability;
+};
+
+/* One device's place in the job. Its peer is online. */
+struct pg_seat {
+    struct pg_run *run;
+    struct pg_peer *peer;
+    struct pg_hire *hire;
+    uint64_t number;
+    size_t place; /* in run->seats */
+    unsigned device_index;
+    char device[PG_DEVICE_TEXT_MAX];
+    size_t share; /* one more than its index in the report, or 0 */
+
+    pg_time offered_at;
+    bool ready;    /* it has built the program */
+    bool supplied; /* and has the launch and its whole tables */
+    bool yielding; /* its owner is using it */
+    double memory; /* for a task and its whole tables */
+
+    double rating;
+    struct pg_timing timing;
+    uint64_t proven; /* the chunks of the largest task that it has finished */
+    double rate;     /* chunks a second, as counted in run->rate */
+
+    PG_VEC(struct pg_copy *) copies; /* oldest first */
+    pg_time freed_at;                /* when the one before the oldest ended */
+    struct pg_timer deadline;        /* of the oldest */
+    bool hungry;                     /* it is in run->hungry */
+    bool asking;                     /* it has been left with nothing, and that is not counted */
+
+    uint64_t taken, allowed; /* chunks: so far, and by the last plan */
+    double planned_rate;
+    bool left_out; /* that plan gave it none */
+};
+
+/* A peer that a job has come across since that peer came online. The masks have a bit for each of
+ * its devices. */
+struct pg_hire {
+    struct pg_run *run;
+    struct pg_peer *peer;
+    struct pg_hire *next; /* in the peer's dealings */
+    size_t place;         /* in run->hires */
+    PG_VEC(struct pg_seat *) seats;
+    uint32_t asked;    /* seated, refused or unfit */
+    uint32_t to_retry; /* at `retry` */
+    struct pg_timer retry;
+    unsigned setbacks; /* since its last result */
+};
+
+/* A result on its way to the merger. */
+struct pg_unmerged {
+    struct pg_span span;
+    struct pg_id author;
+    pg_handle output;
+};
+
+/* A seat in the plan that is being made. */
+struct pg_planned {
+    uint64_t seat, taken;
+};
+
+struct pg_run {
+    struct pg_report report;
+    struct pg_id program;
+    uint64_t program_size;
+    pg_time timeout;
+    struct pg_terms terms;
+    const struct pg_heuristic *heuristic; /* NULL if it is eager */
+
+    bool use_peers, remote; /* at all; alone */
+    bool lost_a_seat;       /* its peer may come back */
+    bool binding;           /* a signature has come */
+    bool merging, finishing;
+
+    /* Recruiting. */
+    PG_VEC(struct pg_hire *) hires;
+    struct pg_agenda retries;
+    uint64_t news;     /* the node's, when it last looked for more donors */
+    bool passed_over;  /* a donor, for want of a connection */
+    pg_time redial_at; /* when one that was passed over for failing may be dialled */
+    bool surveyed;
+    pg_time surveyed_at;
+    struct {
+        enum pg_fault fault; /* the one most worth telling the user */
+        struct pg_id peer;
+        char *text;
+    } failure;
+
+    PG_VEC(struct pg_seat *) seats;
+    size_t supplied, timed; /* how many of them are */
+    struct pg_agenda deadlines;
+    struct pg_index splitting; /* copies, by number */
+
+    const struct pg_plan *plan; /* NULL until it is bound */
+    pg_time bound_at;
+    double chunk_rows, chunk_bytes; /* on average */
+    uint64_t task_chunks;           /* the most in one task */
+
+    /* Placing. */
+    struct pg_ranges backlog; /* chunks */
+    PG_VEC(size_t) checks_to_place;
+    PG_VEC(struct pg_copy *) stalled; /* that have not been copied since */
+    PG_VEC(struct pg_seat *) hungry;  /* that may have room for more */
+    double rate;                      /* of all seats */
+    double task_seconds;              /* of late */
+    struct {
+        double speed;
+        bool known;       /* from a task that was large enough to tell */
+        pg_time heard_at; /* or when the job was bound */
+    } home;
+    pg_time review_at, reviewed_at, stirred_at;
+
+    /* Planning. */
+    PG_VEC(struct pg_planned) planning; /* empty unless the host is at it */
+    bool wants_plan, needs_plan;        /* soon; or else seats stand idle */
+    pg_time planned_at;
+
+    size_t checks_to_pass;
+    PG_VEC(struct pg_unmerged) unmerged; /* in order */
+    size_t printed;                      /* bytes of printf output passed on */
+};
+
+struct pg_coordinator {
+    PG_VEC(struct pg_run *) runs;
+    struct pg_index seats; /* by number */
+};
+
+/* coordinator.c */
+
+static inline bool pg_run_has_ended(const struct pg_run *run)
+{
+    return run->report.state >= PG_JOB_DONE;
+}
+
+/* The first end is the one that counts. `reason` is copied, and may be NULL. */
+void pg_run_end(struct pg_run *run, enum pg_job_state state, enum pg_status status,
+                const char *reason);
+
+/* recruit.c */
+
+/* `devices` has a bit for each. */
+void pg_recruit_own(struct pg_node *node, struct pg_run *run, uint32_t devices);
+
+/* Offer seats to the donors that are online, reach those that are known, and survey for more. */
+void pg_recruit_advance(struct pg_node *node, struct pg_run *run);
+
+/* The seat is being given up for a reason that may pass. Offer it again in a while: a few times,
+ * or as often as it takes if its device is merely `busy`. */
+void pg_recruit_retry(struct pg_node *node, const struct pg_seat *seat, bool busy);
+
+/* Whether a donor is being reached, or is to be asked again. */
+bool pg_recruit_is_hopeful(const struct pg_node *node, const struct pg_run *run);
+
+/* Close its seats and free it. `fate` is that of the tasks that they were at. */
+void pg_hire_end(struct pg_node *node, struct pg_hire *hire, enum pg_fate fate);
+
+/* seats.c */
+
+void pg_seats_offer(struct pg_node *node, struct pg_hire *hire, unsigned index,
+                    const struct pg_device *device);
+
+/* A seat in a run that has not ended, or NULL. It must be `peer`'s, unless that is NULL. */
+struct pg_seat *pg_seats_find(const struct pg_node *node, const struct pg_peer *peer,
+                              uint64_t number);
+
+/* It fails the seat if the job cannot fit there. */
+void pg_seat_send_launch(struct pg_node *node, struct pg_seat *seat);
+
+/* Take back its tasks, tell its peer, and free it. `fate` is that of the task that it was at. */
+void pg_seat_close(struct pg_node *node, struct pg_seat *seat, enum pg_fate fate);
+
+/* faults.c */
+
+/* Close the seat, and end the run if the fault must be the job's. */
+void pg_seat_fail(struct pg_node *node, struct pg_seat *seat, enum pg_fault fault,
+                  const char *text);
+
+/* For a run with no seats: fail it if no more can be hoped for. If not, give why it waits. */
+const char *pg_run_wait_or_fail(const struct pg_node *node, struct pg_run *run);
+
+/* copies.c */
+
+void pg_copy_rows(struct pg_node *node, struct pg_seat *seat, struct pg_span span);
+void pg_copy_check(struct pg_node *node, struct pg_seat *seat, size_t check);
+void pg_copy_again(struct pg_node *node, struct pg_seat *seat, struct pg_copy *original);
+
+void pg_copies_on_split(struct pg_node *node, struct pg_run *run, const struct pg_event *event);
+
+/* Learn from its fate, and free it. If it is the last and was not delivered, its task is queued
+ * again. `on_device` is its donor's claim, or PG_NEVER. */
+void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate, pg_time on_device);
+
+/* Another copy's result has come: tell this one's donor, and end it. */
+void pg_copy_withdraw(struct pg_node *node, struct pg_copy *copy);
+
+/* When it could have been started, if it is the seat's oldest. */
+static inline pg_time pg_copy_start(const struct pg_copy *copy)
+{
+    return PG_MAX(copy->sent_at, copy->seat->freed_at);
+}
+
+/* Set the seat's deadline afresh, since its oldest task or its estimates have changed. */
+void pg_copies_watch(struct pg_seat *seat);
+
+/* Stall the tasks of the seats that are overdue. */
+void pg_copies_advance(struct pg_node *node, struct pg_run *run);
+
+/* results.c */
+
+/* Whether results wait for the merger, so that no more rows should be placed. */
+bool pg_merger_is_behind(const struct pg_run *run);
+void pg_results_advance(struct pg_node *node, struct pg_run *run);
+
+/* forecast.c. Times are in seconds. */
+
+static inline bool pg_seat_is_timed(const struct pg_seat *seat)
+{
+    return seat->timing.speed > 0;
+}
+
+static inline bool pg_seat_is_stalled(const struct pg_seat *seat)
+{
+    return seat->copies.count && seat->copies.items[0]->stalled;
+}
+
+/* For this many chunks queued behind others: as measured, or else by its rating. 0 if there is
+ * nothing to go by. */
+double pg_seat_time(const struct pg_seat *seat, uint64_t chunks);
+
+/* Until its tasks are all done. With `upto`, until that one is. */
+double pg_seat_backlog(const struct pg_node *node, const struct pg_seat *seat,
+                       const struct pg_copy *upto);
+
+/* The most chunks that it can take in one more task, and finish while its offer lasts. */
+uint64_t pg_seat_capacity(const struct pg_node *node, const struct pg_seat *seat);
+
+/* Whether its rows are better computed on this node's own device, or that is about to be known. */
+bool pg_seat_is_too_far(const struct pg_node *node, const struct pg_seat *seat);
+
+/* Bring seat->rate and run->rate up to date, and ask for a plan if it has drifted. */
+void pg_seat_rerate(struct pg_seat *seat);
+
+/* Until the job is done, if no seat is idle. */
+double pg_run_horizon(const struct pg_run *run);
+
+/* Who is served first comes first. */
+void pg_seats_sort(const struct pg_node *node, struct pg_seat **seats, size_t count);
+
+/* placing.c */
+
+/* Fill the backlog from the plan. */
+void pg_placing_begin(struct pg_node *node, struct pg_run *run);
+
+/* The seat may have room for a task. */
+void pg_placing_feed(struct pg_seat *seat);
+void pg_placing_advance(struct pg_node *node, struct pg_run *run);
+
+/* planning.c */
+
+/* Whether a plan may give the seat rows. */
+bool pg_seat_is_plannable(const struct pg_node *node, const struct pg_seat *seat);
+
+void pg_planning_done(struct pg_node *node, struct pg_run *run, const struct pg_allotment *answer);
+void pg_planning_advance(struct pg_node *node, struct pg_run *run);
+
+/* review.c */
+
+/* A seat has been left idle, or there is new work for those that are. */
+void pg_review_soon(const struct pg_node *node, struct pg_run *run);
+
+/* Whether every copy of its task has stalled. */
+bool pg_copy_is_stranded(const struct pg_copy *copy);
+
+void pg_review_advance(struct pg_node *node, struct pg_run *run);
+
+#endif

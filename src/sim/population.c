@@ -1,0 +1,312 @@
+#include "sim/population.h"
+
+#include <math.h>
+
+#include "sim/draw.h"
+#include "sim/world.h"
+
+struct resident {
+    struct pg_population *population;
+    struct pg_sim_host *host;
+    const struct pg_traits *traits; /* NULL if it is spared, or has gone for good */
+    double mean_up, mean_down;      /* seconds */
+    bool away;
+    struct pg_timer turn;
+};
+
+/* The hosts of one owner share a network, and are alike in their errors. */
+struct owner {
+    const struct pg_sim_host *first;
+    double number, hosts_left;
+    double error, wrong;
+};
+
+struct pg_population {
+    const struct pg_scenario *scenario;
+    struct pg_sim *sim;
+    pg_time from, until;                 /* the `duration` phase */
+    PG_VEC(struct resident *) residents; /* as the hosts are numbered */
+    struct owner owner;                  /* the latest */
+    struct pg_timer churn;
+    struct pg_census census;
+};
+
+static pg_time as_time(double seconds)
+{
+    return (pg_time)(fmin(seconds, 1e12) * PG_SECOND);
+}
+
+static enum pg_router draw_router(struct pg_population *population)
+{
+    const double draw = pg_draw_fraction(&population->sim->rng);
+    const double cone = population->scenario->routers.cone;
+    if (!population->sim->hosts.count || draw >= cone + population->scenario->routers.symmetric)
+        return PG_ROUTER_NONE;
+    return draw < cone ? PG_ROUTER_CONE : PG_ROUTER_SYMMETRIC;
+}
+
+static enum pg_sim_stop draw_stop(struct pg_population *population)
+{
+    const double draw = pg_draw_fraction(&population->sim->rng);
+    const double goodbyes = population->scenario->churn.goodbyes;
+    if (draw < goodbyes)
+        return PG_STOP_LEAVE;
+    return draw < goodbyes + population->scenario->churn.power_cuts ? PG_STOP_POWER_CUT
+                                                                    : PG_STOP_KILL;
+}
+
+/* Up and down, by turns */
+
+static void plan_turn(struct resident *resident, pg_time from)
+{
+    struct pg_sim *sim = resident->population->sim;
+    const double mean = resident->away ? resident->mean_down : resident->mean_up;
+    pg_agenda_set(&sim->agenda, &resident->turn,
+                  from + as_time(pg_weibull(mean, 1, pg_draw_fraction(&sim->rng))));
+}
+
+static void take_turn(void *owner)
+{
+    struct resident *resident = owner;
+    struct pg_sim_host *host = resident->host;
+    const pg_time now = pg_sim_now(host->sim);
+    const bool offer_is_over = host->offer.until && now >= host->offer.until;
+    if (!resident->traits || (offer_is_over && !resident->away))
+        return;
+    resident->away = !resident->away;
+    if (resident->away)
+        pg_sim_stop(host, draw_stop(resident->population));
+    else
+        pg_sim_start(host, 0);
+    plan_turn(resident, now);
+}
+
+/* A host with a service time offers its device once, for long enough to give that on average. */
+static void plan_life(struct pg_population *population, struct resident *resident)
+{
+    struct pg_rng *rng = &population->sim->rng;
+    const double availability = pg_traits_draw(resident->traits, PG_HOST_AVAILABILITY, rng);
+    const double service = pg_traits_draw(resident->traits, PG_HOST_SERVICE, rng);
+    pg_time from = PG_MAX(population->from, pg_sim_now(population->sim));
+    if (service > 0 && from < population->until) {
+        const pg_time length = PG_MIN(as_time(service / availability), population->until - from);
+        from = pg_draw_time(rng, from, population->until - length);
+        pg_sim_offer(resident->host, from, from + length);
+    }
+    if (availability == 1)
+        return;
+    resident->mean_down = pg_traits_draw(resident->traits, PG_HOST_DOWN, rng);
+    resident->mean_up = resident->mean_down * availability / (1 - availability);
+    plan_turn(resident, from);
+}
+
+/* New hosts */
+
+static struct pg_sim_host_config usual_config(struct pg_population *population)
+{
+    const struct pg_scenario *scenario = population->scenario;
+    struct pg_rng *rng = &population->sim->rng;
+    struct pg_sim_host_config config = {.upload = scenario->network.upload,
+                                        .download = scenario->network.download,
+                                        .max_connections = scenario->max_connections};
+    config.latency =
+        pg_draw_time(rng, scenario->network.latency_min, scenario->network.latency_max);
+    config.clock = pg_draw_time(rng, 0, scenario->clock_skew);
+    return config;
+}
+
+static void draw_line(const struct pg_traits *traits, struct pg_rng *rng,
+                      struct pg_sim_host_config *config)
+{
+    if (pg_traits_have(traits, PG_HOST_LATENCY))
+        config->latency = llround(pg_traits_draw(traits, PG_HOST_LATENCY, rng) * PG_SECOND);
+    if (pg_traits_have(traits, PG_HOST_UPLOAD))
+        config->upload = (uint64_t)pg_traits_draw(traits, PG_HOST_UPLOAD, rng);
+    if (pg_traits_have(traits, PG_HOST_DOWNLOAD))
+        config->download = (uint64_t)pg_traits_draw(traits, PG_HOST_DOWNLOAD, rng);
+}
+
+static void draw_device(const struct pg_traits *traits, struct pg_rng *rng,
+                        struct pg_sim_host_config *config)
+{
+    struct pg_sim_conduct *conduct = &config->conduct;
+    if (pg_draw_chance(rng, pg_traits_draw(traits, PG_HOST_SHARE, rng)))
+        config->speed = pg_traits_draw(traits, PG_HOST_SPEED, rng);
+    conduct->boast = pg_traits_draw(traits, PG_HOST_BOAST, rng);
+    conduct->memory = (uint64_t)pg_traits_draw(traits, PG_HOST_MEMORY, rng);
+    conduct->run_mean = pg_traits_draw(traits, PG_HOST_RUN_MEAN, rng);
+    conduct->run_sigma = pg_traits_draw(traits, PG_HOST_RUN_SIGMA, rng);
+    conduct->contact = pg_traits_draw(traits, PG_HOST_CONTACT, rng);
+    conduct->contact_shape = pg_traits_draw(traits, PG_HOST_CONTACT_SHAPE, rng);
+}
+
+/* A trace numbers its owners, and has each one's hosts together. */
+static struct owner *choose_owner(struct pg_population *population, const struct pg_traits *traits)
+{
+    struct owner *owner = &population->owner;
+    struct pg_rng *rng = &population->sim->rng;
+    const bool numbered = pg_traits_have(traits, PG_HOST_OWNER);
+    const double number = numbered ? pg_traits_draw(traits, PG_HOST_OWNER, rng) : -1;
+    const bool same =
+        owner->first && number == owner->number && (numbered || owner->hosts_left > 0);
+    if (!same) {
+        *owner = (struct owner){.number = number,
+                                .hosts_left = pg_traits_draw(traits, PG_HOST_PER_OWNER, rng)};
+        population->census.owners++;
+    }
+    if (!same || numbered) {
+        owner->error = pg_traits_draw(traits, PG_HOST_ERROR, rng);
+        owner->wrong = pg_traits_draw(traits, PG_HOST_WRONG, rng);
+    }
+    owner->hosts_left--;
+    return owner;
+}
+
+static struct resident *settle(struct pg_population *population,
+                               const struct pg_sim_host_config *config, pg_time delay)
+{
+    struct resident *resident = pg_alloc(1, sizeof *resident);
+    *resident = (struct resident){.population = population,
+                                  .host = pg_sim_add(population->sim, config),
+                                  .turn = {.fire = take_turn, .owner = resident}};
+    PG_PUSH(population->residents, resident);
+    pg_sim_start(resident->host, delay);
+    return resident;
+}
+
+static struct pg_sim_host *add_host(struct pg_population *population,
+                                    const struct pg_traits *traits, enum pg_router router,
+                                    pg_time delay)
+{
+    struct pg_sim_host_config config = usual_config(population);
+    struct owner *owner = choose_owner(population, traits);
+    draw_line(traits, &population->sim->rng, &config);
+    draw_device(traits, &population->sim->rng, &config);
+    config.router = router;
+    config.neighbour = owner->first;
+    config.conduct.error = owner->error;
+    config.conduct.wrong = owner->wrong;
+
+    struct resident *resident = settle(population, &config, delay);
+    resident->traits = traits;
+    plan_life(population, resident);
+    if (!owner->first)
+        owner->first = resident->host;
+    return resident->host;
+}
+
+struct pg_sim_host *pg_population_add_submitter(struct pg_population *population, double speed,
+                                                size_t max_connections)
+{
+    struct pg_sim_host_config config = usual_config(population);
+    config.speed = speed;
+    config.max_connections = max_connections;
+    population->census.speed += speed;
+    return settle(population, &config, 0)->host;
+}
+
+void pg_population_spare(struct pg_population *population, const struct pg_sim_host *host)
+{
+    population->residents.items[host->index]->traits = NULL;
+}
+
+static double weight_of(const struct pg_traits *traits)
+{
+    struct pg_rng fixed = pg_rng_seeded(0);
+    return pg_traits_draw(traits, PG_HOST_WEIGHT, &fixed);
+}
+
+/* Rounding is carried from one sort of host to the next, so they add up to `hosts`. */
+static void add_hosts(struct pg_population *population)
+{
+    const struct pg_scenario *scenario = population->scenario;
+    const double hosts = (double)scenario->hosts;
+    double total = 0, sum = 0;
+    PG_EACH (group, scenario->groups)
+        PG_EACH (traits, group->members)
+            total += weight_of(traits);
+    PG_EACH (group, scenario->groups) {
+        population->owner = (struct owner){0};
+        PG_EACH (traits, group->members) {
+            sum += weight_of(traits);
+            population->owner.hosts_left = 0;
+            for (size_t i = population->residents.count; (double)i < round(hosts * sum / total);
+                 i++)
+                population->census.speed +=
+                    add_host(population, traits, draw_router(population),
+                             (pg_time)((double)scenario->join * (double)i / hosts))
+                        ->config.speed;
+        }
+    }
+}
+
+/* Churn */
+
+/* The newcomer is the same sort of host, on the same side, so the swarm keeps its make-up. */
+static void replace(struct pg_population *population, struct resident *resident)
+{
+    struct pg_sim_host *host = resident->host;
+    pg_sim_disk_erase(host);
+    population->owner = (struct owner){0};
+    pg_sim_set_side(add_host(population, resident->traits, host->config.router, 0), host->side);
+    resident->traits = NULL;
+    population->census.replaced++;
+}
+
+static void restart(struct pg_population *population, struct resident *resident)
+{
+    if (pg_draw_chance(&population->sim->rng, population->scenario->churn.moved))
+        pg_sim_move(resident->host);
+    pg_sim_start(resident->host, population->scenario->churn.downtime);
+    population->census.restarted++;
+}
+
+static void churn(void *owner)
+{
+    struct pg_population *population = owner;
+    const double replaced = population->scenario->churn.replaced;
+    const double share = replaced / (replaced + population->scenario->churn.restarted);
+    struct pg_sim_host *host = pg_sim_pick(population->sim, pg_sim_is_member);
+    struct resident *resident = host ? population->residents.items[host->index] : NULL;
+    if (resident && resident->traits) {
+        pg_sim_stop(host, draw_stop(population));
+        (pg_draw_chance(&population->sim->rng, share) ? replace : restart)(population, resident);
+    }
+    pg_population_begin_churn(population);
+}
+
+void pg_population_begin_churn(struct pg_population *population)
+{
+    const struct pg_scenario *scenario = population->scenario;
+    struct pg_sim *sim = population->sim;
+    const double per_hour =
+        (scenario->churn.replaced + scenario->churn.restarted) * (double)scenario->hosts;
+    if (per_hour > 0)
+        pg_agenda_set(&sim->agenda, &population->churn,
+                      pg_sim_now(sim) + pg_draw_wait(&sim->rng, per_hour));
+}
+
+struct pg_population *pg_population_new(const struct pg_scenario *scenario, struct pg_sim *sim)
+{
+    struct pg_population *population = pg_alloc(1, sizeof *population);
+    population->scenario = scenario;
+    population->sim = sim;
+    population->from = pg_sim_now(sim) + scenario->join + scenario->settle + scenario->idle;
+    population->until = population->from + scenario->duration;
+    population->churn = (struct pg_timer){.fire = churn, .owner = population};
+    add_hosts(population);
+    return population;
+}
+
+void pg_population_free(struct pg_population *population)
+{
+    PG_EACH (resident, population->residents)
+        free(*resident);
+    free(population->residents.items);
+    free(population);
+}
+
+struct pg_census pg_population_census(const struct pg_population *population)
+{
+    return population->census;
+}

@@ -1,1 +1,0 @@
-set(WORK_SOURCES device.c disk.c job.c work.c)

@@ -1,1 +1,0 @@
-include(trust.cmake OPTIONAL)
