@@ -164,7 +164,9 @@ TEST(no_task_is_started_that_cannot_end_within_the_hours_offered)
         mock_step(donor, (struct pg_event){.kind = PG_EVENT_OFFER, .duration = 250 * PG_SECOND});
         mock_submit(ada, with_terms((struct mock_job_options){.chunks = 5, .remote = true},
                                     schedulers[eager], "", ""));
-        mock_run_for(swarm, 10 * MINUTE);
+        mock_run_for(swarm, 4 * MINUTE);
+        assert_int_equal(pg_node_job(ada->core, 0)->state, eager ? PG_JOB_RUNNING : PG_JOB_WAITING);
+        mock_run_for(swarm, 6 * MINUTE);
         assert_int_equal(pg_node_job(ada->core, 0)->rows_done, 200);
         assert_int_equal(pg_node_job(ada->core, 0)->state, PG_JOB_WAITING);
         assert_int_equal(donor->aborts, eager);

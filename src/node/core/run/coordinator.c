@@ -137,7 +137,7 @@ static void advance(struct pg_node *node, struct pg_run *run)
 
     const bool computed =
         run->plan && run->report.rows_done == run->report.rows && run->checks_to_pass == 0;
-    const char *waiting = run->seats.count || computed ? NULL : pg_run_wait_or_fail(node, run);
+    const char *waiting = computed ? NULL : pg_run_wait_or_fail(node, run);
     if (pg_run_has_ended(run))
         return;
     set_state(run, waiting ? PG_JOB_WAITING : PG_JOB_RUNNING, waiting);

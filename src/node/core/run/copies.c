@@ -59,6 +59,7 @@ static struct pg_copy *add(struct pg_node *node, struct pg_seat *seat, struct pg
     copy->out_size = layout.out_size;
     copy->stage = layout.in_size ? PG_COPY_SPLITTING : PG_COPY_SPLIT;
     PG_PUSH(seat->copies, copy);
+    run->blocked = false;
     if (layout.in_size) {
         pg_index_add(&run->splitting, copy->number, copy);
         pg_act(node, (struct pg_action){.kind = PG_ACTION_SPLIT,

@@ -85,6 +85,10 @@ static const char *why_no_seats(const struct pg_node *node, const struct pg_run 
  * come back, but is not worth waiting for if the kernel has been seen to fail. */
 const char *pg_run_wait_or_fail(const struct pg_node *node, struct pg_run *run)
 {
+    if (run->seats.count)
+        return run->blocked ? "every device is in use by its owner, or is not offered for long "
+                              "enough to finish a task; `peergrid peers` shows them"
+                            : NULL;
     const enum pg_fault fault = run->failure.fault;
     const bool refused = blames_kernel(fault) || (fault > PG_FAULT_BUSY && !run->lost_a_seat);
     if (refused && !pg_recruit_is_hopeful(node, run))

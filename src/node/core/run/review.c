@@ -178,6 +178,14 @@ static void offer_rows(struct pg_node *node, struct pg_run *run)
     run->needs_plan |= !run->planning.count && !pg_merger_is_behind(run) && lacks_plan(node, run);
 }
 
+static bool is_blocked(const struct pg_node *node, const struct pg_run *run)
+{
+    PG_EACH (seat, run->seats)
+        if (!(*seat)->yielding && (!is_idle(*seat) || pg_seat_capacity(node, *seat)))
+            return false;
+    return run->backlog.size > 0;
+}
+
 void pg_review_advance(struct pg_node *node, struct pg_run *run)
 {
     if (!pg_due(node, run->review_at))
@@ -189,6 +197,7 @@ void pg_review_advance(struct pg_node *node, struct pg_run *run)
         if (is_idle(*seat))
             PG_PUSH(idle, *seat);
     pg_seats_sort(node, idle.items, idle.count);
+    run->blocked = is_blocked(node, run);
     run->reviewed_at = node->now;
     run->review_at = PG_NEVER;
     if (idle.count == 0)

@@ -141,6 +141,7 @@ struct pg_run {
         bool known;       /* from a task that was large enough to tell */
         pg_time heard_at; /* or when the job was bound */
     } home;
+    bool blocked; /* it has seats, but none may be given a task */
     pg_time review_at, reviewed_at, stirred_at;
 
     /* Planning. */
@@ -208,7 +209,7 @@ void pg_seat_close(struct pg_node *node, struct pg_seat *seat, enum pg_fate fate
 void pg_seat_fail(struct pg_node *node, struct pg_seat *seat, enum pg_fault fault,
                   const char *text);
 
-/* For a run with no seats: fail it if no more can be hoped for. If not, give why it waits. */
+/* Why the run waits, or NULL. With no seats, and none to be hoped for, it is failed. */
 const char *pg_run_wait_or_fail(const struct pg_node *node, struct pg_run *run);
 
 /* copies.c */

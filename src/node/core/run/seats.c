@@ -65,6 +65,7 @@ void pg_coordinator_on_status(struct pg_node *node, struct pg_incoming *in)
         seat->memory = fmin(seat->memory, (double)status->memory);
     }
     seat->timing.sharers = PG_MIN(PG_MAX(status->sharers, 1), SHARERS_MAX);
+    seat->run->blocked &= seat->yielding == status->yielding;
     seat->yielding = status->yielding;
     if (!seat->supplied)
         return;
