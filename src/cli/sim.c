@@ -1,4 +1,7 @@
+#include <malloc.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/figures.h"
@@ -31,6 +34,20 @@ static bool load(const char *path, const struct pg_sweep *sweep, size_t run,
            pg_fail(error, PG_BAD_INPUT, "%s: %s", path, error->text);
 }
 
+/* A large swarm's time goes on missing the processor's cache of page addresses. So the heap is
+ * grown in advance, and marked for huge pages. What is never touched costs nothing. */
+static void use_huge_pages(uint64_t hosts)
+{
+    enum { LEAST_HOSTS = 1000, HOST_BYTES = 160 << 10, PAGE = 2 << 20 };
+    const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    const size_t size = PG_MIN(hosts * HOST_BYTES, memory / 4 * 3) / PAGE * PAGE;
+    void *heap = NULL;
+    if (hosts >= LEAST_HOSTS && mallopt(M_MMAP_MAX, 0) && mallopt(M_TRIM_THRESHOLD, -1) &&
+        posix_memalign(&heap, PAGE, size) == 0)
+        madvise(heap, size, MADV_HUGEPAGE);
+    free(heap);
+}
+
 static json_t *study(const struct pg_scenario *scenario, const struct pg_sweep *sweep, size_t run)
 {
     json_t *set = json_object();
@@ -38,6 +55,7 @@ static json_t *study(const struct pg_scenario *scenario, const struct pg_sweep *
         if (axis->values.count > 1)
             json_object_set_new(set, axis->key, pg_json_text(pg_sweep_value(sweep, run, axis)));
     json_t *result = json_pack("{so}", "set", set);
+    use_huge_pages(scenario->hosts);
     struct pg_findings findings = pg_study(scenario);
     json_object_update_new(result, pg_figures_of_study(scenario, &findings));
     pg_findings_free(&findings);

@@ -12,14 +12,15 @@ enum {
 /* So the cost of the dead stays the same, however many are remembered. */
 #define LONG_LOST_INTERVAL (30 * PG_SECOND)
 
-/* Choosing looks at every peer. A node with a crowd of them rests this long for each in between. */
-enum { CROWD = 1024, REST = 50 };
+/* Most news is of strangers who pass through, and changes no choice. All peers are looked at again
+ * after this much of it, or after as much as there are peers. */
+enum { NEWS_BETWEEN_LOOKS = 64 };
 
 struct pg_neighbours {
     bool full;
-    struct pg_id farthest; /* if so */
-    uint64_t news;
-    pg_time due_at, long_lost_at, rests_until;
+    struct pg_id farthest;    /* if so */
+    uint64_t news, chosen_at; /* the node's news: when it last looked, and last chose */
+    pg_time due_at, long_lost_at;
 };
 
 struct pg_neighbours *pg_neighbours_new(void)
@@ -100,16 +101,31 @@ static void dial_missed(struct pg_node *node)
     }
 }
 
+static bool news_is_of_strangers(const struct pg_node *node)
+{
+    const struct pg_neighbours *neighbours = node->neighbours;
+    if (node->online == 0 ||
+        node->news - neighbours->chosen_at > PG_MAX(NEWS_BETWEEN_LOOKS, node->peers.count) ||
+        node->peers.count > node->online + pg_acquaintances_max(node))
+        return false;
+    for (struct pg_peer *peer = NULL;
+         (peer = pg_peers_changed_since(node, neighbours->news, peer));)
+        if (peer->is_neighbour || peer->is_client ||
+            pg_neighbours_would_take(node, &peer->contact.id))
+            return false;
+    return true;
+}
+
 void pg_neighbours_advance(struct pg_node *node)
 {
     struct pg_neighbours *neighbours = node->neighbours;
-    if (neighbours->news == node->news && !pg_due(node, neighbours->due_at))
+    if (!pg_due(node, neighbours->due_at) &&
+        (neighbours->news == node->news || news_is_of_strangers(node))) {
+        pg_peers_tidy_changed(node, neighbours->news);
+        neighbours->news = node->news;
         return;
-    if (!pg_due(node, neighbours->rests_until))
-        return;
-    if (node->peers.count > CROWD)
-        neighbours->rests_until = node->now + pg_paced(node, (pg_time)node->peers.count * REST);
-    neighbours->news = node->news;
+    }
+    neighbours->news = neighbours->chosen_at = node->news;
     neighbours->due_at = PG_NEVER;
 
     find_farthest(node);

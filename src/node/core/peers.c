@@ -202,6 +202,17 @@ static bool is_dearer(const struct pg_peer *a, const struct pg_peer *b)
     return a->met != b->met ? a->met : a->seen_at > b->seen_at;
 }
 
+void pg_peers_tidy_changed(struct pg_node *node, uint64_t news)
+{
+    struct pg_peer *next = news == node->news ? NULL : pg_peers_changed_since(node, news, NULL);
+    while (next) {
+        struct pg_peer *peer = next;
+        next = pg_peers_changed_since(node, news, peer);
+        if (is_at_rest(peer) && !peer->acquainted)
+            forget(node, peer);
+    }
+}
+
 void pg_peers_tidy(struct pg_node *node)
 {
     size_t resting = 0;

@@ -44,8 +44,9 @@ void pg_peer_done_with(struct pg_node *node, struct pg_peer *peer);
 /* Whether the peer may cause this many more connections now, on its own or another's behalf. */
 bool pg_peer_may_ask(const struct pg_node *node, struct pg_peer *peer, unsigned connections);
 
-/* Forget whoever is no longer needed. */
+/* Forget whoever is no longer needed; or only the strangers who have changed since `news`. */
 void pg_peers_tidy(struct pg_node *node);
+void pg_peers_tidy_changed(struct pg_node *node, uint64_t news);
 void pg_peer_clear(struct pg_peer *peer);
 
 /* Add an address at the end, unless it is there already, cannot be dialled or does not fit. */
