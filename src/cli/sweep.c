@@ -75,6 +75,10 @@ bool pg_sweep_read(struct pg_sweep *sweep, const struct pg_args *args, struct pg
         if (!read_axis(axis, error))
             return pg_fail(error, PG_BAD_INPUT, "--%s %s: %s", flag->name, flag->value,
                            error->text);
+        for (const struct pg_axis *earlier = sweep->axes.items; earlier < axis; earlier++)
+            if (strcmp(earlier->key, axis->key) == 0 && earlier->values.count > 1)
+                return pg_fail(error, PG_BAD_INPUT, "%s is swept and then set again; give it once",
+                               axis->key);
         sweep->runs *= axis->values.count;
         if (sweep->runs > RUNS_MAX)
             return pg_fail(error, PG_BAD_INPUT, "the sweep has more than %d runs", RUNS_MAX);

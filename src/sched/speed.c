@@ -5,7 +5,8 @@
 /* Below this, a task's time on the way says nothing about bandwidth. */
 static const double LARGE_TASK = 64 << 10;
 
-/* Any more of a small task's time is taken as the device's. Or else a donor that claimed to need
+/* What a claim leaves out of a small task's time is half delay, up to this, and the rest is the
+ * device's. Or else a donor that claimed to need
  * none would be given ever larger tasks. */
 static const double MOST_DELAY = 0.02;
 
@@ -44,7 +45,7 @@ void pg_timing_learn(struct pg_timing *timing, const struct pg_timed *timed)
         on_device * sharers_of(timing) + (timed->queued ? 0 : timing->round_trip);
     const double rest = fmax(timed->waited - explained, 0);
     const bool large = timed->bytes >= LARGE_TASK;
-    const double delay = large ? 0 : fmin(rest, MOST_DELAY + timing->round_trip);
+    const double delay = large ? 0 : fmin(rest / 2, MOST_DELAY + timing->round_trip);
     const double per_byte = large ? rest / timed->bytes : 0;
     on_device += large ? 0 : (rest - delay) / sharers_of(timing);
 

@@ -121,13 +121,15 @@ const struct pg_heuristic *pg_terms_heuristic(const struct pg_terms *terms)
     return pg_heuristic_named(terms->scheduler[0] ? terms->scheduler : "hybrid");
 }
 
+/* Anyone may take any name, so what looks like an id is never matched against one. */
 bool pg_terms_allow_peer(const struct pg_terms *terms, const struct pg_id *id, const char *name)
 {
     char item[ITEM_MAX];
     for (const char *list = list_of(terms->peers); next_item(&list, item);) {
         const size_t length = strlen(item);
-        if (strcmp(item, name) == 0 ||
-            (length >= LEAST_DIGITS && strncasecmp(item, pg_id_hex(id).text, length) == 0))
+        const bool is_id =
+            length >= LEAST_DIGITS && strspn(item, "0123456789abcdefABCDEF") == length;
+        if (is_id ? strncasecmp(item, pg_id_hex(id).text, length) == 0 : strcmp(item, name) == 0)
             return true;
     }
     return !terms->peers[0];

@@ -212,8 +212,7 @@ void pg_population_spare(struct pg_population *population, const struct pg_sim_h
 
 static double weight_of(const struct pg_traits *traits)
 {
-    struct pg_rng fixed = pg_rng_seeded(0);
-    return pg_traits_draw(traits, PG_HOST_WEIGHT, &fixed);
+    return pg_traits_have(traits, PG_HOST_WEIGHT) ? traits->of[PG_HOST_WEIGHT].a : 1;
 }
 
 /* Rounding is carried from one sort of host to the next, so they add up to `hosts`. */

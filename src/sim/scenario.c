@@ -271,15 +271,34 @@ static const char *contradiction(const struct pg_scenario *s)
     return NULL;
 }
 
-static bool complete_class(struct pg_class *class, struct pg_error *error)
+/* What is wrong with a group, an application or a row of its trace; or NULL. */
+static const char *objection(const struct pg_traits *traits, bool in_trace, pg_time duration)
+{
+    if (traits->sort == PG_OF_HOSTS)
+        return pg_spread_is_constant(&traits->of[PG_HOST_WEIGHT])
+                   ? NULL
+                   : "its weight must be one number, and no distribution";
+    if (in_trace &&
+        (pg_traits_have(traits, PG_APP_SPEED) || pg_traits_have(traits, PG_APP_MAX_CONNECTIONS)))
+        return "speed and max_connections are its submitter's, and cannot be in its trace";
+    const struct pg_spread *start = &traits->of[PG_APP_START];
+    if (!in_trace && pg_spread_is_constant(start) && start->a > pg_seconds(duration))
+        return "its start is not within the duration";
+    return NULL;
+}
+
+static bool complete_class(struct pg_class *class, pg_time duration, struct pg_error *error)
 {
     if (!class->trace_path)
         PG_PUSH(class->members, class->traits);
     else if (!pg_trace_read(&class->members, class->traits.sort, class->trace_path, error))
         return false;
-    PG_EACH (member, class->members)
+    const char *fault = objection(&class->traits, false, duration);
+    PG_EACH (member, class->members) {
+        fault = fault ? fault : objection(member, class->trace_path, duration);
         pg_traits_inherit(member, &class->traits);
-    return true;
+    }
+    return !fault || pg_fail(error, PG_BAD_INPUT, "%s: %s", class->name, fault);
 }
 
 bool pg_scenario_complete(struct pg_scenario *scenario, struct pg_error *error)
@@ -291,13 +310,13 @@ bool pg_scenario_complete(struct pg_scenario *scenario, struct pg_error *error)
         return false;
     PG_EACH (group, scenario->groups) {
         pg_traits_inherit(&group->traits, &scenario->devices);
-        if (!complete_class(group, error))
+        if (!complete_class(group, scenario->duration, error))
             return false;
     }
     PG_EACH (application, scenario->applications) {
         memcpy(application->terms.scheduler, scenario->terms.scheduler,
                sizeof scenario->terms.scheduler);
-        if (!complete_class(application, error))
+        if (!complete_class(application, scenario->duration, error))
             return false;
     }
     return true;

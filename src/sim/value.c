@@ -86,6 +86,11 @@ bool pg_spread_parse(const struct pg_domain *domain, const char *text, struct pg
     return parsed;
 }
 
+bool pg_spread_is_constant(const struct pg_spread *spread)
+{
+    return spread->shape == CONSTANT;
+}
+
 static double draw(const struct pg_spread *spread, struct pg_rng *rng)
 {
     const double a = spread->a, b = spread->b;

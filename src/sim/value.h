@@ -41,6 +41,9 @@ extern const char PG_SPREAD_FORMS[];
 /* A plain value, or one of those forms. */
 bool pg_spread_parse(const struct pg_domain *domain, const char *text, struct pg_spread *spread);
 
+/* Whether it is one value, which is then `a`. */
+bool pg_spread_is_constant(const struct pg_spread *spread);
+
 /* Kept within the domain, and whole if that is of counts or sizes. */
 double pg_spread_draw(const struct pg_domain *domain, const struct pg_spread *spread,
                       struct pg_rng *rng);

@@ -149,7 +149,7 @@ bool pg_workload_is_over(const struct pg_workload *workload)
         PG_EACH (order, (*application)->orders)
             if (!(*order)->outcome || !(*order)->outcome->report)
                 return false;
-    return workload->applications.count > 0;
+    return workload->sim->jobs.count > 0;
 }
 
 size_t pg_workload_applications(const struct pg_workload *workload)

@@ -85,6 +85,12 @@ def test_a_fault_in_a_trace_is_named(lone, tmp_path, hosts, complaint):
     lone.call("sim", "run", traced(tmp_path, hosts), status=2).says(complaint)
 
 
+def test_a_job_trace_cannot_describe_the_submitter(lone, tmp_path):
+    scenario = traced(tmp_path)
+    write(tmp_path / "jobs.csv", "rows,speed\n1,2\n")
+    lone.call("sim", "run", scenario, status=2).says("cannot be in its trace")
+
+
 def test_a_sweep_runs_the_cross_product(lone, tmp_path):
     flags = ("--set", "hosts=3:6:3", "--set", "group.lab.speed=2,uniform(3,4)", "--seed", 5)
     runs = emulate(lone, traced(tmp_path), *flags)
@@ -134,6 +140,7 @@ def test_the_page_has_plots_needs_nothing_else_and_keeps_text_as_text(lone, tmp_
         (["run", SCENARIOS / "homes.xml", "--set", "group.x.speed=1"], "the name of a <group>"),
         (["run", SCENARIOS / "emboinc.xml", "--set", "hosts=46000,0"], "hosts cannot be '0'"),
         (["run", SCENARIOS / "homes.xml", "--set", "join=1m:2h:1m"], "in one unit"),
+        (["run", SCENARIOS / "homes.xml", "--seed", "1,2", "--set", "seed=5"], "give it once"),
         (["run", SCENARIOS / "homes.xml", "--seed", "1:9:0"], "a range rises"),
         (["run", SCENARIOS / "homes.xml", "--seed", "x"], "--seed x: seed cannot be 'x'"),
     ],

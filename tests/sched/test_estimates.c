@@ -112,6 +112,7 @@ TEST(a_peer_is_named_in_full_or_by_eight_digits_of_its_id)
     assert_true(pg_terms_allow_peer(&terms, &(struct pg_id){{0}}, "ada"));
     assert_false(pg_terms_allow_peer(&terms, &(struct pg_id){{0}}, "adam"));
     assert_true(pg_terms_allow_peer(&terms, &id, "bob"));
+    assert_false(pg_terms_allow_peer(&terms, &(struct pg_id){{0}}, "ABCDEF01"));
     assert_ok(pg_terms_set(&terms, "", "abcdef", "", &error), &error);
     assert_false(pg_terms_allow_peer(&terms, &id, "bob"));
 }

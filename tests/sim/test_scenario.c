@@ -75,6 +75,8 @@ TEST(a_fault_is_named_with_its_line)
         {"<scenario><lookups count='1' start='1h'/></scenario>", "not within the duration"},
         {"<scenario policy='fair'/>", "policy cannot be 'fair'"},
         {"<scenario days='-1'/>", "days cannot be '-1'"},
+        {"<scenario><application name='a' start='2h'/></scenario>", "a: its start is not within"},
+        {"<scenario><devices weight='uniform(1,2)'/></scenario>", "weight must be one number"},
         {"<scenario><group/></scenario>", "<group> needs a name"},
         {"<scenario><group name='a.b'/></scenario>", "<group> needs a name"},
         {"<scenario><group name='a'/>\n<group name='a'/></scenario>", "s.xml:2: two <group>"},

@@ -14,8 +14,6 @@ struct pg_dealings {
 
     double round_trip;    /* seconds, or 0 if it was never timed */
     pg_time offers_until; /* its devices, when it last said; 0 for no end */
-
-    unsigned active_seats; /* scratch, for donor/turns.c */
 };
 
 #endif

@@ -30,7 +30,7 @@ bool pg_hours_parse(const char *text, struct pg_hours *hours, struct pg_error *e
     if (!read_time(&at, &hours->from) || *at++ != '-' || !read_time(&at, &hours->until) || *at)
         return pg_fail(error, PG_BAD_INPUT, "--hours %s: write two times of day, like 18:00-08:00",
                        text);
-    if (hours->from == hours->until)
+    if (hours->from == hours->until || hours->from - hours->until == DAY_MINUTES)
         return pg_fail(error, PG_BAD_INPUT,
                        "--hours %s: that is no time at all; all day is 00:00-24:00", text);
     *hours = (struct pg_hours){hours->from % DAY_MINUTES, hours->until % DAY_MINUTES};

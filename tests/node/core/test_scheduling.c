@@ -141,6 +141,44 @@ TEST(tasks_are_cut_to_the_memory_that_a_donor_gives)
     mock_swarm_free(swarm);
 }
 
+TEST(a_stuck_task_that_no_other_donor_can_hold_is_cut_up)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    swarm->hosts[2].config.max_memory = 5000;
+    mock_join(&swarm->hosts[2], 0);
+    mock_submit(&swarm->hosts[0], REMOTE_JOB);
+    mock_run_for(swarm, 5 * PG_SECOND);
+    swarm->hosts[1].rows_per_second = 0.001;
+    assert_true(finish_in_seconds(&swarm->hosts[0]) < 20);
+    mock_swarm_free(swarm);
+}
+
+static void belittle_time(void *context, struct pg_buf *bytes)
+{
+    PgMsg *message = pg_message_decode(pg_buf_bytes(bytes));
+    if (message->body_case == PG_MSG__BODY_RESULT)
+        message->result->microseconds = 0;
+    if (message->body_case == PG_MSG__BODY_STATUS)
+        message->status->sharers = *(uint32_t *)context;
+    bytes->size = 0;
+    pg_message_encode(message, bytes);
+    pg_message_free(message);
+}
+
+TEST(false_times_and_loads_hardly_move_the_end)
+{
+    uint32_t loads[] = {0, UINT32_MAX};
+    for (size_t i = 0; i < PG_COUNT(loads); i++) {
+        struct mock_swarm *swarm = mock_swarm_of(3);
+        swarm->tamper = belittle_time;
+        swarm->tamper_context = &loads[i];
+        swarm->hosts[2].rows_per_second = 2500;
+        mock_submit(&swarm->hosts[0], REMOTE_JOB);
+        assert_true(finish_in_seconds(&swarm->hosts[0]) < 16 * 1.1);
+        mock_swarm_free(swarm);
+    }
+}
+
 TEST(a_donor_that_another_submitter_keeps_busy_is_given_less)
 {
     struct mock_swarm *swarm = mock_swarm_of(4);
@@ -266,6 +304,8 @@ int main(void)
         cmocka_unit_test(work_that_is_cheaper_than_its_journey_stays_at_home),
         cmocka_unit_test(only_the_peers_and_devices_that_are_asked_for_are_used),
         cmocka_unit_test(tasks_are_cut_to_the_memory_that_a_donor_gives),
+        cmocka_unit_test(a_stuck_task_that_no_other_donor_can_hold_is_cut_up),
+        cmocka_unit_test(false_times_and_loads_hardly_move_the_end),
         cmocka_unit_test(a_donor_that_another_submitter_keeps_busy_is_given_less),
         cmocka_unit_test(no_task_is_started_that_cannot_end_within_the_hours_offered),
         cmocka_unit_test(failures_lower_a_peers_group_and_goodbyes_do_not),

@@ -34,8 +34,9 @@ TEST(hours_may_cross_midnight_and_a_change_of_the_clocks)
 
 TEST(anything_else_is_refused)
 {
-    static const char *const CASES[] = {"",           "18-08",       "18:00",      "18:00-",
-                                        "18:60-1:00", "24:01-08:00", "8:00-08:00", "1:00-2:000"};
+    static const char *const CASES[] = {"",           "18-08",      "18:00",
+                                        "18:00-",     "18:60-1:00", "24:01-08:00",
+                                        "8:00-08:00", "1:00-2:000", "24:00-00:00"};
     for (size_t i = 0; i < PG_COUNT(CASES); i++) {
         struct pg_error error;
         assert_false(pg_hours_parse(CASES[i], &(struct pg_hours){0}, &error));

@@ -14,11 +14,17 @@ struct pg_donor *pg_donor_new(size_t devices)
 {
     struct pg_donor *donor = pg_alloc(1, sizeof *donor);
     donor->stations = pg_alloc(devices, sizeof *donor->stations);
+    donor->station_count = devices;
     return donor;
 }
 
 void pg_donor_free(struct pg_donor *donor)
 {
+    for (size_t i = 0; i < donor->station_count; i++) {
+        PG_EACH (account, donor->stations[i].accounts)
+            free(*account);
+        free(donor->stations[i].accounts.items);
+    }
     free(donor->places.items);
     free(donor->stations);
     free(donor);
@@ -78,6 +84,7 @@ static void close_place(struct pg_node *node, struct pg_place *place, bool keep_
     while (place->chores.count)
         pg_place_drop_chore(node, place, 0);
 
+    place->account->places--;
     pg_peer_done_with(node, place->submitter);
     PG_REMOVE_VALUE(node->donor->places, place);
     free(place->chores.items);
@@ -140,7 +147,7 @@ void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
                      "it holds too many of your jobs already");
     } else {
         pg_peer_use(node, in->from);
-        pg_turns_wake(node, &place);
+        pg_turns_join(node, &place);
         PG_PUSH(node->donor->places, pg_memdup(&place, sizeof place));
     }
 }

@@ -11,6 +11,17 @@ struct pg_chore {
     double memory;
 };
 
+/* What one submitter has had of one device. */
+struct pg_account {
+    struct pg_id submitter;
+    bool is_owners;
+    unsigned places, active;
+    pg_time served;      /* on the device's clock */
+    pg_time clock;       /* the most `served` of a place that it has started for */
+    pg_time finished_at; /* its last task, or 0 */
+    pg_time hold;        /* for how long after that the device waits for its next */
+};
+
 /* A launch is large, and most of it is unused, so it is kept as it came. */
 struct pg_place {
     struct pg_peer *submitter;
@@ -25,10 +36,9 @@ struct pg_place {
     PG_VEC(struct pg_chore) chores; /* the first may be on the device */
     PG_VEC(uint64_t) withdrawn;     /* tasks whose withdrawal has overtaken them */
 
-    pg_time served;      /* on its device's fair clock */
+    struct pg_account *account;
+    pg_time served;      /* on that account's clock */
     pg_time finished_at; /* its last task, or 0 */
-    pg_time hold;        /* for how long after that the device waits for its next */
-    unsigned siblings;   /* its submitter's active seats on the device, itself counted */
     struct {
         unsigned sharers; /* 0 until it has said anything */
         bool yielding;
@@ -39,12 +49,14 @@ struct pg_station {
     bool working;
     struct pg_place *place; /* NULL if the work is no longer wanted */
     pg_time since;
-    pg_time clock; /* `served` of the place that it last started for */
+    pg_time clock; /* the most `served` of an account that it has started for */
+    PG_VEC(struct pg_account *) accounts;
 };
 
 struct pg_donor {
     PG_VEC(struct pg_place *) places; /* oldest first */
     struct pg_station *stations;      /* one for each device */
+    size_t station_count;
     uint64_t rows_given;
 };
 
@@ -64,6 +76,9 @@ void pg_place_drop_chore(struct pg_node *node, struct pg_place *place, size_t in
 void pg_place_launch(const struct pg_place *place, struct pg_launch *launch);
 
 /* turns.c */
+
+/* Give a new place its account. */
+void pg_turns_join(const struct pg_node *node, struct pg_place *place);
 
 /* Call it before a place that had nothing to do is given something. */
 void pg_turns_wake(const struct pg_node *node, struct pg_place *place);

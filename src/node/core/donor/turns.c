@@ -14,36 +14,65 @@ enum { HOLD_DIVISOR = 4 };
 /* For so long an empty seat still counts among those that share the device. */
 #define LINGER PG_SECOND
 
-static bool is_owners(const struct pg_node *node, const struct pg_place *place)
+enum { DEBTORS_MAX = 256 };
+
+static struct pg_station *station_of(const struct pg_node *node, const struct pg_place *place)
 {
-    return place->submitter == &node->self;
+    return &node->donor->stations[place->device];
 }
 
-static bool can_start(const struct pg_place *place)
+/* An account outlives its places while it is ahead, or each new job would start afresh. */
+static void close_settled_accounts(struct pg_station *station)
 {
-    return place->supplied && (!place->built || place->chores.count);
+    size_t debtors = 0;
+    for (size_t i = station->accounts.count; i-- > 0;) {
+        struct pg_account *account = station->accounts.items[i];
+        if (account->places || (account->served > station->clock && debtors++ < DEBTORS_MAX))
+            continue;
+        free(account);
+        PG_REMOVE(station->accounts, i);
+    }
 }
 
-static bool finished_within(struct pg_node *node, const struct pg_place *place, pg_time time)
+void pg_turns_join(const struct pg_node *node, struct pg_place *place)
 {
-    return place->finished_at && !pg_due(node, place->finished_at + time);
+    struct pg_station *station = station_of(node, place);
+    const struct pg_account fresh = {.submitter = place->submitter->contact.id,
+                                     .is_owners = place->submitter == &node->self};
+    close_settled_accounts(station);
+    PG_EACH (account, station->accounts)
+        if (pg_id_equal(&(*account)->submitter, &fresh.submitter))
+            place->account = *account;
+    if (!place->account) {
+        place->account = pg_memdup(&fresh, sizeof fresh);
+        PG_PUSH(station->accounts, place->account);
+    }
+    place->account->places++;
+    pg_turns_wake(node, place);
 }
 
 /* Time spent idle earns no credit. */
 void pg_turns_wake(const struct pg_node *node, struct pg_place *place)
 {
-    if (!place->finished_at || node->now > place->finished_at + place->hold)
-        place->served = PG_MAX(place->served, node->donor->stations[place->device].clock);
+    struct pg_account *account = place->account;
+    bool waiting = account->finished_at && node->now <= account->finished_at + account->hold;
+    PG_EACH (other, node->donor->places)
+        waiting |= (*other)->account == account && (*other)->chores.count;
+    if (!waiting)
+        account->served = PG_MAX(account->served, station_of(node, place)->clock);
+    place->served = PG_MAX(place->served, account->clock);
 }
 
 void pg_turns_charge(const struct pg_node *node, struct pg_place *place)
 {
-    const pg_time took = node->now - node->donor->stations[place->device].since;
-    place->served += took * PG_MAX(place->siblings, 1);
+    const pg_time took = node->now - station_of(node, place)->since;
+    place->served += took;
+    place->account->served += place->account->is_owners ? 0 : took;
     if (!place->built)
         return;
-    place->finished_at = node->now;
-    place->hold = PG_MIN(took / HOLD_DIVISOR, LONGEST_HOLD);
+    place->finished_at = place->account->finished_at = node->now;
+    place->account->hold =
+        place->account->is_owners ? OWNERS_HOLD : PG_MIN(took / HOLD_DIVISOR, LONGEST_HOLD);
 }
 
 static void say(struct pg_node *node, struct pg_place *place, unsigned sharers, bool yielding)
@@ -57,64 +86,68 @@ static void say(struct pg_node *node, struct pg_place *place, unsigned sharers, 
     status.seat = place->number;
     status.sharers = sharers;
     status.yielding = yielding;
-    status.memory = is_owners(node, place) ? UINT64_MAX : node->config.max_memory;
+    status.memory = place->account->is_owners ? UINT64_MAX : node->config.max_memory;
     pg_send(node, place->submitter, PG_MESSAGE(STATUS, status, &status));
 }
 
 static bool is_active(struct pg_node *node, const struct pg_place *place)
 {
-    return place->chores.count ||
-           (node->donor->places.count > 1 && finished_within(node, place, LINGER));
+    return place->chores.count || (node->donor->places.count > 1 && place->finished_at &&
+                                   !pg_due(node, place->finished_at + LINGER));
 }
 
 /* Each seat is told what it would get if it were active too. */
 static void count_sharers(struct pg_node *node, unsigned device)
 {
-    const unsigned *owners = &node->self.dealings.active_seats;
     unsigned guests = 0;
-    node->self.dealings.active_seats = 0;
-    PG_EACH (place, node->donor->places)
-        (*place)->submitter->dealings.active_seats = 0;
-    PG_EACH (place, node->donor->places)
-        if ((*place)->device == device && is_active(node, *place))
-            guests += (*place)->submitter->dealings.active_seats++ == 0 && !is_owners(node, *place);
-
-    PG_EACH (each, node->donor->places) {
-        struct pg_place *place = *each;
-        if (place->device != device)
+    bool owner = false;
+    PG_EACH (account, node->donor->stations[device].accounts)
+        (*account)->active = 0;
+    PG_EACH (place, node->donor->places) {
+        struct pg_account *account = (*place)->account;
+        if ((*place)->device != device || !is_active(node, *place))
             continue;
-        const unsigned active = place->submitter->dealings.active_seats;
-        place->siblings = active + !is_active(node, place);
-        if (is_owners(node, place))
-            say(node, place, place->siblings, false);
+        guests += account->active++ == 0 && !account->is_owners;
+        owner |= account->is_owners;
+    }
+    PG_EACH (place, node->donor->places) {
+        const struct pg_account *account = (*place)->account;
+        if ((*place)->device != device)
+            continue;
+        const unsigned siblings = account->active + !is_active(node, *place);
+        if (account->is_owners)
+            say(node, *place, siblings, false);
         else
-            say(node, place, place->siblings * (guests + !active), *owners > 0);
+            say(node, *place, siblings * (guests + !account->active), owner);
     }
 }
 
-static bool comes_before(const struct pg_node *node, const struct pg_place *a,
-                         const struct pg_place *b)
+static bool comes_before(const struct pg_account *a, const struct pg_account *b)
 {
-    return is_owners(node, a) != is_owners(node, b) ? is_owners(node, a) : a->served < b->served;
+    return a->is_owners != b->is_owners ? a->is_owners : a->served < b->served;
 }
 
 static struct pg_place *first_in_line(const struct pg_node *node, unsigned device)
 {
     struct pg_place *first = NULL;
-    PG_EACH (place, node->donor->places)
-        if ((*place)->device == device && can_start(*place) &&
-            (!first || comes_before(node, *place, first)))
-            first = *place;
+    PG_EACH (each, node->donor->places) {
+        struct pg_place *place = *each;
+        if (place->device != device || !place->supplied || (place->built && !place->chores.count))
+            continue;
+        if (!first ||
+            (place->account == first->account ? place->served < first->served
+                                              : comes_before(place->account, first->account)))
+            first = place;
+    }
     return first;
 }
 
 static bool is_held_for_another(struct pg_node *node, const struct pg_place *next)
 {
-    PG_EACH (each, node->donor->places) {
-        const struct pg_place *place = *each;
-        if (place->device == next->device && place->submitter != next->submitter &&
-            comes_before(node, place, next) &&
-            finished_within(node, place, is_owners(node, place) ? OWNERS_HOLD : place->hold))
+    PG_EACH (each, station_of(node, next)->accounts) {
+        const struct pg_account *account = *each;
+        if (account->places && comes_before(account, next->account) && account->finished_at &&
+            !pg_due(node, account->finished_at + account->hold))
             return true;
     }
     return false;
@@ -133,8 +166,12 @@ static void start(struct pg_node *node, struct pg_place *place)
         action.task = pg_task_copy(&place->chores.items[0].task);
         action.payload = place->chores.items[0].input;
     }
-    struct pg_station *station = &node->donor->stations[place->device];
-    *station = (struct pg_station){true, place, node->now, PG_MAX(station->clock, place->served)};
+    struct pg_station *station = station_of(node, place);
+    station->working = true;
+    station->place = place;
+    station->since = node->now;
+    station->clock = PG_MAX(station->clock, place->account->served);
+    place->account->clock = PG_MAX(place->account->clock, place->served);
     pg_act(node, action);
 }
 
@@ -145,7 +182,7 @@ void pg_turns_advance(struct pg_node *node, unsigned device)
     count_sharers(node, device);
     if (next && !station->working && !is_held_for_another(node, next))
         start(node, next);
-    else if (next && is_owners(node, next) && running && !is_owners(node, running) &&
+    else if (next && next->account->is_owners && running && !running->account->is_owners &&
              running->built && pg_due(node, station->since + OWNERS_PATIENCE))
         pg_place_fail(node, running, PG_FAULT_BUSY, "its owner needs the device");
 }

@@ -95,6 +95,22 @@ void pg_copy_again(struct pg_node *node, struct pg_seat *seat, struct pg_copy *o
     original->twin = copy;
 }
 
+size_t pg_copy_count(const struct pg_copy *copy)
+{
+    size_t count = 1;
+    for (const struct pg_copy *twin = copy->twin; twin != copy; twin = twin->twin)
+        count++;
+    return count;
+}
+
+bool pg_copy_is_stranded(const struct pg_copy *copy)
+{
+    for (const struct pg_copy *twin = copy->twin; twin != copy; twin = twin->twin)
+        if (!twin->stalled)
+            return false;
+    return copy->stalled;
+}
+
 void pg_copies_on_split(struct pg_node *node, struct pg_run *run, const struct pg_event *event)
 {
     struct pg_copy *copy = pg_index_find(&run->splitting, event->number, NULL);
@@ -173,7 +189,9 @@ static void unlink_copy(struct pg_copy *copy)
     while (before->twin != copy)
         before = before->twin;
     before->twin = copy->twin;
-    for (size_t i = copy->stalled ? run->stalled.count : 0; i-- > 0;)
+    if (before != copy && !copy->stalled && pg_copy_is_stranded(before))
+        PG_PUSH(run->stalled, before);
+    for (size_t i = run->stalled.count; i-- > 0;)
         if (run->stalled.items[i] == copy)
             PG_REMOVE(run->stalled, i);
     if (copy->stage == PG_COPY_SPLITTING)
@@ -197,6 +215,8 @@ void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate, 
     pg_task_free(&copy->task);
     free(copy);
 
+    PG_EACH (next, seat->copies)
+        (*next)->stalled &= fate != PG_FATE_DELIVERED;
     seat->asking = seat->copies.count == 0;
     pg_seat_rerate(seat);
     pg_copies_watch(seat);
@@ -230,13 +250,14 @@ void pg_copy_withdraw(struct pg_node *node, struct pg_copy *copy)
     }
     if (copy->stage == PG_COPY_SENT && !copy->task.check) {
         const bool stuck = copy == seat->copies.items[0] && lower_speed(node, copy);
-        seat->run->report.failovers += stuck || copy->stalled;
+        seat->run->report.failovers += (stuck || copy->stalled) && copy->twin != copy;
     }
     pg_copy_end(node, copy, PG_FATE_CANCELLED, PG_NEVER);
     send_tasks(node, seat);
 }
 
-/* A rating is the peer's own claim, so a first task may also take as long as others' have. */
+/* A rating is the peer's own claim, so a first task may also take as long as others' have. Each
+ * copy that has not been enough doubles the wait for the next. */
 void pg_copies_watch(struct pg_seat *seat)
 {
     struct pg_run *run = seat->run;
@@ -248,9 +269,10 @@ void pg_copies_watch(struct pg_seat *seat)
     double seconds = oldest->task.check ? 0 : pg_seat_time(seat, oldest->span.count);
     if (!pg_seat_is_timed(seat))
         seconds = fmax(seconds, run->task_seconds);
-    seconds = fmin(OVERDUE_FACTOR * (seconds + seat->timing.round_trip), 1e9);
+    seconds = pg_seconds(OVERDUE_AFTER) + OVERDUE_FACTOR * (seconds + seat->timing.round_trip);
+    seconds *= pow(2, (double)pg_copy_count(oldest) - 1);
     pg_agenda_set(&run->deadlines, &seat->deadline,
-                  pg_copy_start(oldest) + OVERDUE_AFTER + (pg_time)(seconds * PG_SECOND));
+                  pg_copy_start(oldest) + (pg_time)(fmin(seconds, 1e9) * PG_SECOND));
 }
 
 /* An overdue seat is alive, but its device may be stuck on somebody else's kernel. Its tasks are

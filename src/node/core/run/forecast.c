@@ -39,11 +39,22 @@ double pg_seat_backlog(const struct pg_node *node, const struct pg_seat *seat,
     return seconds;
 }
 
+/* A rating alone must not deny a seat its first task: it would never be timed. */
+static double hopeful_chunk_time(const struct pg_seat *seat)
+{
+    const struct pg_run *run = seat->run;
+    if (pg_seat_is_timed(seat))
+        return pg_seat_time(seat, 1);
+    if (run->chunk_seconds > 0)
+        return fmin(pg_seat_time(seat, 1), run->chunk_seconds);
+    return run->blocked ? 0 : pg_seat_time(seat, 1);
+}
+
 uint64_t pg_seat_capacity(const struct pg_node *node, const struct pg_seat *seat)
 {
     const struct pg_run *run = seat->run;
     double chunks = fmax(seat->memory / (2 * run->chunk_bytes + 1), 1);
-    const double offered = pg_offered_seconds(node, seat->peer), each = pg_seat_time(seat, 1);
+    const double offered = pg_offered_seconds(node, seat->peer), each = hopeful_chunk_time(seat);
     if (run->heuristic && each > 0 && !isinf(offered))
         chunks = fmin(chunks, fmax(offered - pg_seat_backlog(node, seat, NULL), 0) / each);
     return (uint64_t)fmin(chunks, (double)run->task_chunks);

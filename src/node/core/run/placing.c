@@ -85,11 +85,16 @@ static bool rescue(struct pg_node *node, struct pg_seat *seat)
     struct pg_run *run = seat->run;
     while (run->stalled.count && !pg_copy_is_stranded(run->stalled.items[0]))
         PG_REMOVE(run->stalled, 0);
-    if (!run->stalled.count || seat->left_out || !pg_seat_is_timed(seat) ||
-        run->stalled.items[0]->span.count > pg_seat_capacity(node, seat))
+    if (!run->stalled.count || seat->left_out || !pg_seat_is_timed(seat))
         return false;
-    pg_copy_again(node, seat, run->stalled.items[0]);
-    return true;
+    const uint64_t capacity = pg_seat_capacity(node, seat);
+    PG_EACH (copy, run->stalled) {
+        if ((*copy)->span.count <= capacity && pg_copy_is_stranded(*copy)) {
+            pg_copy_again(node, seat, *copy);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Devices that are still building, for as long again as the first one took. */

@@ -62,6 +62,24 @@ void pg_coordinator_no_room(struct pg_node *node, const struct pg_incoming *in, 
         pg_run_end(seat->run, PG_JOB_FAILED, PG_FAILED, reason);
 }
 
+/* The median, since any one rating may be a lie. */
+static void calibrate_ratings(const struct pg_seat *seat)
+{
+    struct pg_run *run = seat->run;
+    double sorted[PG_COUNT(run->row_works)];
+    size_t count = 0;
+    run->row_works[seat->place % PG_COUNT(sorted)] = seat->rating / seat->timing.speed;
+    for (size_t i = 0; i < PG_COUNT(sorted); i++) {
+        size_t place = count;
+        if (run->row_works[i] == 0)
+            continue;
+        for (count++; place && sorted[place - 1] > run->row_works[i]; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = run->row_works[i];
+    }
+    run->report.row_work = count ? sorted[(count - 1) / 2] : 0;
+}
+
 /* What one seat's result says of the job as a whole. */
 static void calibrate(struct pg_node *node, const struct pg_copy *copy, pg_time on_device)
 {
@@ -69,9 +87,9 @@ static void calibrate(struct pg_node *node, const struct pg_copy *copy, pg_time 
     struct pg_run *run = seat->run;
     node->task_seconds = run->task_seconds =
         pg_speed_update(run->task_seconds, pg_seat_time(seat, copy->span.count));
+    run->chunk_seconds = pg_speed_update(run->chunk_seconds, pg_seat_time(seat, 1));
     if (seat->rating >= 1)
-        run->report.row_work =
-            pg_speed_update(run->report.row_work, seat->rating / seat->timing.speed);
+        calibrate_ratings(seat);
     if (seat->peer != &node->self)
         return;
     const double speed = (double)pg_task_rows(&copy->task) / pg_seconds(PG_MAX(on_device, 1));

@@ -41,22 +41,6 @@ void pg_review_soon(const struct pg_node *node, struct pg_run *run)
     run->review_at = PG_MIN(run->review_at, run->reviewed_at + least_wait(run));
 }
 
-static size_t count_copies(const struct pg_copy *copy)
-{
-    size_t count = 1;
-    for (const struct pg_copy *twin = copy->twin; twin != copy; twin = twin->twin)
-        count++;
-    return count;
-}
-
-bool pg_copy_is_stranded(const struct pg_copy *copy)
-{
-    for (const struct pg_copy *twin = copy->twin; twin != copy; twin = twin->twin)
-        if (!twin->stalled)
-            return false;
-    return copy->stalled;
-}
-
 /* Only a peer that has been seen to fail, and is often away, has its tasks insured. */
 static size_t copies_wanted(const struct pg_node *node, const struct pg_copy *copy)
 {
@@ -75,20 +59,41 @@ static size_t copies_wanted(const struct pg_node *node, const struct pg_copy *co
     return wanted;
 }
 
-static bool is_worth_copying(const struct pg_node *node, const struct laggard *laggard,
+/* Until the first of the task's copies should be done. */
+static double time_to_result(const struct pg_node *node, const struct pg_copy *copy)
+{
+    double least = INFINITY;
+    const struct pg_copy *twin = copy;
+    do {
+        if (!twin->stalled && !twin->seat->yielding)
+            least = fmin(least, pg_seat_backlog(node, twin->seat, twin));
+        twin = twin->twin;
+    } while (twin != copy);
+    return least;
+}
+
+/* A rating makes a seat seem no quicker than those that have been timed. 0 if nothing is known. */
+static double helpers_time(const struct pg_seat *seat, uint64_t chunks)
+{
+    const double seconds = pg_seat_time(seat, chunks);
+    return pg_seat_is_timed(seat) ? seconds
+                                  : fmax(seconds, (double)chunks * seat->run->chunk_seconds);
+}
+
+/* With no estimate a task may simply be a long one, and one more copy is enough. */
+static bool is_worth_copying(const struct pg_node *node, const struct pg_copy *copy,
                              const struct pg_seat *idle)
 {
-    const struct pg_copy *copy = laggard->copy;
+    const size_t copies = pg_copy_count(copy);
+    const double takes = helpers_time(idle, copy->span.count);
     if (pg_copy_is_stranded(copy))
-        return true;
+        return copy->task.check || takes > 0 || copies < 2;
     if (copy->task.check || !idle->run->heuristic || idle->run->backlog.size ||
-        pg_seat_is_too_far(node, idle))
+        copies >= COPIES_MAX)
         return false;
-    const size_t copies = count_copies(copy);
-    const double takes = pg_seat_time(idle, copy->span.count);
     return copies < copies_wanted(node, copy) ||
-           (copies == 1 && takes > 0 &&
-            (takes + idle->timing.round_trip) * MARGIN + LEAST_GAIN < laggard->needs);
+           (takes > 0 &&
+            (takes + idle->timing.round_trip) * MARGIN + LEAST_GAIN < time_to_result(node, copy));
 }
 
 static int slowest_first(const void *a, const void *b)
@@ -107,8 +112,10 @@ static size_t choose_helper(const struct pg_node *node, const struct seats *idle
     size_t best = idle->count;
     double least = INFINITY;
     for (size_t i = from; i < PG_MIN(idle->count, from + CONSIDERED); i++) {
-        const double takes = pg_seat_time(idle->items[i], 1);
-        if (takes * MARGIN < least && copy->span.count <= pg_seat_capacity(node, idle->items[i])) {
+        const struct pg_seat *seat = idle->items[i];
+        const double takes = helpers_time(seat, 1);
+        if (takes * MARGIN < least && copy->span.count <= pg_seat_capacity(node, seat) &&
+            (copy->stalled || !pg_seat_is_too_far(node, seat))) {
             best = i;
             least = takes;
         }
@@ -116,21 +123,32 @@ static size_t choose_helper(const struct pg_node *node, const struct seats *idle
     return best;
 }
 
+/* It goes back to the backlog, to be cut smaller. */
+static void take_back(struct pg_node *node, struct pg_copy *copy)
+{
+    while (copy->twin != copy)
+        pg_copy_withdraw(node, copy->twin);
+    pg_copy_withdraw(node, copy);
+    node->unsettled = true;
+}
+
 static void copy_laggards(struct pg_node *node, struct pg_run *run, struct seats *idle)
 {
     PG_VEC(struct laggard) laggards = {0};
     PG_EACH (seat, run->seats)
         PG_EACH (copy, (*seat)->copies)
-            PG_PUSH(laggards, (struct laggard){*copy, (*copy)->stalled || (*seat)->yielding
-                                                          ? INFINITY
-                                                          : pg_seat_backlog(node, *seat, *copy)});
+            PG_PUSH(laggards, (struct laggard){*copy, time_to_result(node, *copy)});
     if (laggards.count)
         qsort(laggards.items, laggards.count, sizeof *laggards.items, slowest_first);
 
     size_t used = 0;
+    struct pg_copy *too_large = NULL;
     PG_EACH (laggard, laggards) {
         const size_t best = choose_helper(node, idle, used, laggard->copy);
-        if (best == idle->count || !is_worth_copying(node, laggard, idle->items[best]))
+        if (best == idle->count && used < idle->count && laggard->copy->span.count > 1 &&
+            pg_copy_is_stranded(laggard->copy) && pg_seat_capacity(node, idle->items[used]))
+            too_large = laggard->copy;
+        if (best == idle->count || !is_worth_copying(node, laggard->copy, idle->items[best]))
             continue;
         pg_copy_again(node, idle->items[best], laggard->copy);
         memmove(&idle->items[used + 1], &idle->items[used],
@@ -138,6 +156,8 @@ static void copy_laggards(struct pg_node *node, struct pg_run *run, struct seats
         used++;
     }
     free(laggards.items);
+    if (too_large)
+        take_back(node, too_large);
 }
 
 static bool is_idle(const struct pg_seat *seat)
@@ -190,6 +210,8 @@ void pg_review_advance(struct pg_node *node, struct pg_run *run)
 {
     if (!pg_due(node, run->review_at))
         return;
+    run->blocked = false; /* for the capacities */
+    run->blocked = is_blocked(node, run);
     offer_rows(node, run);
 
     struct seats idle = {0};
@@ -197,7 +219,6 @@ void pg_review_advance(struct pg_node *node, struct pg_run *run)
         if (is_idle(*seat))
             PG_PUSH(idle, *seat);
     pg_seats_sort(node, idle.items, idle.count);
-    run->blocked = is_blocked(node, run);
     run->reviewed_at = node->now;
     run->review_at = PG_NEVER;
     if (idle.count == 0)

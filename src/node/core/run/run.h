@@ -23,7 +23,7 @@ struct pg_copy {
     pg_handle input;     /* while PG_COPY_SPLIT */
     uint64_t in_size, out_size;
     struct pg_copy *twin; /* a ring of the copies of this task, perhaps of itself alone */
-    bool stalled;         /* its seat has been overdue */
+    bool stalled;         /* its seat is overdue, and has delivered nothing since */
 
     /* Once it is sent. */
     pg_time sent_at;
@@ -132,10 +132,11 @@ struct pg_run {
     /* Placing. */
     struct pg_ranges backlog; /* chunks */
     PG_VEC(size_t) checks_to_place;
-    PG_VEC(struct pg_copy *) stalled; /* that have not been copied since */
-    PG_VEC(struct pg_seat *) hungry;  /* that may have room for more */
-    double rate;                      /* of all seats */
-    double task_seconds;              /* of late */
+    PG_VEC(struct pg_copy *) stalled;   /* that have not been copied since */
+    PG_VEC(struct pg_seat *) hungry;    /* that may have room for more */
+    double rate;                        /* of all seats */
+    double task_seconds, chunk_seconds; /* of late, on any seat */
+    double row_works[15];               /* what some seats' ratings and speeds make it; or 0 */
     struct {
         double speed;
         bool known;       /* from a task that was large enough to tell */
@@ -224,8 +225,13 @@ void pg_copies_on_split(struct pg_node *node, struct pg_run *run, const struct p
  * again. `on_device` is its donor's claim, or PG_NEVER. */
 void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate, pg_time on_device);
 
-/* Another copy's result has come: tell this one's donor, and end it. */
+/* It is no longer wanted: tell its donor, and end it. */
 void pg_copy_withdraw(struct pg_node *node, struct pg_copy *copy);
+
+size_t pg_copy_count(const struct pg_copy *copy);
+
+/* Whether every copy of its task has stalled. */
+bool pg_copy_is_stranded(const struct pg_copy *copy);
 
 /* When it could have been started, if it is the seat's oldest. */
 static inline pg_time pg_copy_start(const struct pg_copy *copy)
@@ -301,9 +307,6 @@ void pg_planning_advance(struct pg_node *node, struct pg_run *run);
 
 /* A seat has been left idle, or there is new work for those that are. */
 void pg_review_soon(const struct pg_node *node, struct pg_run *run);
-
-/* Whether every copy of its task has stalled. */
-bool pg_copy_is_stranded(const struct pg_copy *copy);
 
 void pg_review_advance(struct pg_node *node, struct pg_run *run);
 

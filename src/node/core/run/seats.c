@@ -6,7 +6,8 @@
 #include "node/core/peers.h"
 #include "node/core/run/run.h"
 
-enum { SHARERS_MAX = 1 << 16 };
+/* A peer's word for its load stretches its deadlines, so it is believed only this far. */
+enum { SHARERS_MAX = 32 };
 
 void pg_seats_offer(struct pg_node *node, struct pg_hire *hire, unsigned index,
                     const struct pg_device *device)
