@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from failover import failover
 from measure import Command, interleave, print_comparison, print_heading
 from scheduler import compare_planning
 from sharing import replay, sharing, staying_home
@@ -107,7 +108,7 @@ def large(bench: Bench, _runs: int) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (lone, growth, swarm, sharing, staying_home, replay, detection, large)
+    for part in (lone, growth, swarm, sharing, staying_home, replay, failover, detection, large)
 }
 PART_NAMES = ["scheduler", *PARTS]  # the first needs no device, baseline or workload
 

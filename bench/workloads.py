@@ -101,7 +101,8 @@ class Bench:
     @contextmanager
     def node(
         self, home: str, *flags: str, env: Mapping[str, str] | None = None, one_thread: bool = True
-    ) -> Iterator[None]:
+    ) -> Iterator[int]:
+        """Gives its process id."""
         plain = self.in_home(home, "node", "--listen", "127.0.0.1:0", "--name", home, *flags)
         command = Command(
             plain.words, {**plain.env, **(ONE_THREAD if one_thread else {}), **(env or {})}
@@ -111,7 +112,7 @@ class Bench:
             try:
                 if not (process.stdout and process.stdout.readline().startswith(b"ready")):
                     sys.exit(f"{home} did not start:\n{log.read_text()}")
-                yield
+                yield process.pid
             finally:
                 process.terminate()
 

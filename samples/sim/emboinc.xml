@@ -4,7 +4,8 @@
      The overlay's timers are 50,000 times as long as a real node's, so a heartbeat comes about once
      a day: its upkeep would otherwise be nearly all of the run. The hosts keep few connections, and
      the submitters keep one to every host, which is more than a real node may. -->
-<scenario version="1" hosts="46000" days="32" pace="50000" max_connections="16" join="1h">
+<scenario version="1" hosts="46000" days="32" pace="50000" max_connections="16" join="1h"
+          checkpoints="0">
   <network upload="1M" download="10M"/>
   <devices speed="lognormal(1,0.5)" per_owner="weibull(2,0.7)" run_mean="1.2" run_sigma="0.2"
            contact="600" contact_shape="0.5" error="0.02" wrong="0.01"/>

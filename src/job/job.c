@@ -45,7 +45,7 @@ struct pg_job *pg_job_open(const struct pg_spec *spec, const struct pg_job_files
     job->files = *files;
     job->bound.spec = spec;
     job->bound.tables = &job->tables;
-    job->merger.results = (struct pg_results){&job->bound.plan, pg_spool_in(files->scratch_dir)};
+    job->merger.results = pg_results_in(&job->bound.plan, files->scratch_dir);
     job->merger.keeps_all = files->spool;
     pthread_mutex_init(&job->lock, NULL);
     if (!pg_tables_open(&job->tables, spec, files, error)) {
@@ -152,18 +152,18 @@ static void note_sinks(struct pg_job *job)
     add_notes(job, &lines);
 }
 
-bool pg_job_merge(struct pg_job *job, struct pg_span span, const struct pg_id *author,
-                  const void *payload, struct pg_error *error)
+bool pg_job_merge(struct pg_job *job, const struct pg_task *task, struct pg_range rows,
+                  const struct pg_id *author, const void *payload, struct pg_error *error)
 {
-    const bool ok = pg_merger_add(&job->merger, span, author, payload, error);
+    const bool ok = pg_merger_add(&job->merger, task, rows, author, payload, error);
     note_sinks(job);
     return ok;
 }
 
-bool pg_job_recall(struct pg_job *job, uint64_t chunk, struct pg_id *author, void *payload,
+bool pg_job_recall(struct pg_job *job, uint64_t row, struct pg_id *author, void *payload,
                    struct pg_error *error)
 {
-    return pg_merger_recall(&job->merger, chunk, author, payload, error);
+    return pg_merger_recall(&job->merger, row, author, payload, error);
 }
 
 bool pg_job_finish(struct pg_job *job, struct pg_error *error)

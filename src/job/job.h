@@ -47,14 +47,15 @@ const struct pg_plan *pg_job_bind(struct pg_job *job, const struct pg_signature 
 bool pg_job_split(struct pg_job *job, const struct pg_task *task, void *payload,
                   struct pg_error *error);
 
-/* Take the output payload that `author` computed for pg_grid_task(span). Spans come in any order,
- * each chunk once. Rows are written as soon as all before them have been; the rest wait on disk. */
-bool pg_job_merge(struct pg_job *job, struct pg_span span, const struct pg_id *author,
-                  const void *payload, struct pg_error *error);
+/* Take `rows` from the output payload that `author` computed for `task`, which is one that
+ * pg_grid_task_of_rows() could give. Rows come in any order, each once, and cut only where the task
+ * can be. A chunk is written as soon as it and all before it are whole; the rest wait on disk. */
+bool pg_job_merge(struct pg_job *job, const struct pg_task *task, struct pg_range rows,
+                  const struct pg_id *author, const void *payload, struct pg_error *error);
 
-/* With a spool: who computed a merged chunk, and the sections of the output payload of that chunk
- * alone. Counts as a merge, in what may run beside it. */
-bool pg_job_recall(struct pg_job *job, uint64_t chunk, struct pg_id *author, void *payload,
+/* With a spool: who computed a row, and the sections of the output payload of its chunk alone, all
+ * of which is merged. Counts as a merge, in what may run beside it. */
+bool pg_job_recall(struct pg_job *job, uint64_t row, struct pg_id *author, void *payload,
                    struct pg_error *error);
 
 /* Once every chunk is merged: write the reductions and whatever else is owed. */

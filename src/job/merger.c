@@ -4,14 +4,30 @@
 
 enum { BATCH_BYTES = 4 << 20 };
 
-static bool is_new(const struct pg_merger *merger, struct pg_span span)
+/* Whether each of the task's pieces is one chunk. */
+static bool is_of_chunks(const struct pg_grid *grid, const struct pg_task *task)
 {
-    const uint64_t chunks = merger->results.plan->grid.chunks;
-    if (span.count == 0 || span.count > PG_PIECES_MAX || span.first >= chunks ||
-        span.count > chunks - span.first)
-        return false;
-    struct pg_range run = {span.first, span.first + span.count};
-    return !pg_ranges_hold(&merger->merged, &run) && run.end == span.first + span.count;
+    uint64_t chunk = pg_grid_chunk_of(grid, task->first);
+    bool is = pg_grid_start(grid, chunk) == task->first;
+    for (size_t i = 0; is && i < task->pieces; i++)
+        is = task->ends[i] == pg_grid_start(grid, ++chunk);
+    return is;
+}
+
+static bool is_new(const struct pg_merger *merger, const struct pg_task *task, struct pg_range rows)
+{
+    const struct pg_plan *plan = merger->results.plan;
+    struct pg_range run = rows;
+    return !task->check && pg_task_range(task).end <= plan->grid.rows &&
+           pg_task_has_part(task, &plan->launch, rows) &&
+           (!pg_launch_keeps_chunks(&plan->launch) || is_of_chunks(&plan->grid, task)) &&
+           !pg_ranges_hold(&merger->merged, &run) && run.end == rows.end;
+}
+
+/* The chunks that lie wholly before `row`. */
+static uint64_t chunks_before(const struct pg_grid *grid, uint64_t row)
+{
+    return row == grid->rows ? grid->chunks : pg_grid_chunk_of(grid, row);
 }
 
 static bool write_span(struct pg_merger *merger, struct pg_span span, const void *payload,
@@ -41,39 +57,54 @@ static bool write_from_disk(struct pg_merger *merger, uint64_t waiting, struct p
     return ok;
 }
 
-bool pg_merger_add(struct pg_merger *merger, struct pg_span span, const struct pg_id *author,
-                   const void *payload, struct pg_error *error)
+static bool catch_up(struct pg_merger *merger, struct pg_error *error)
 {
-    if (!is_new(merger, span))
-        return pg_fail(error, PG_FAILED,
-                       "a result from chunk %" PRIu64
-                       " on was merged before, or is not of this job",
-                       span.first);
-
-    const bool early = span.first != merger->written;
-    if ((early || merger->keeps_all) &&
-        !pg_results_save(&merger->results, span, merger->keeps_all ? author : NULL, payload, error))
-        return false;
-    pg_ranges_add(&merger->merged, (struct pg_range){span.first, span.first + span.count});
-    if (early)
-        return true;
-
-    bool ok = write_span(merger, span, payload, error);
-    for (const uint64_t end = merger->merged.items[0].end; ok && merger->written < end;)
+    const struct pg_grid *grid = &merger->results.plan->grid;
+    const struct pg_range front = merger->merged.items[0];
+    const uint64_t end = front.first == 0 ? chunks_before(grid, front.end) : 0;
+    bool ok = true;
+    while (ok && merger->written < end)
         ok = write_from_disk(merger, end - merger->written, error);
-    if (!merger->keeps_all && merger->merged.count == 1)
-        pg_spool_close(&merger->results.spool);
+    if (!merger->keeps_all && merger->merged.size == pg_grid_start(grid, merger->written))
+        pg_results_close(&merger->results);
     return ok;
 }
 
-bool pg_merger_recall(const struct pg_merger *merger, uint64_t chunk, struct pg_id *author,
+/* Whole chunks whose turn it is go straight to the output. The rest wait on disk. */
+bool pg_merger_add(struct pg_merger *merger, const struct pg_task *task, struct pg_range rows,
+                   const struct pg_id *author, const void *payload, struct pg_error *error)
+{
+    if (!is_new(merger, task, rows))
+        return pg_fail(error, PG_FAILED,
+                       "a result from row %" PRIu64 " on was merged before, or is not of this job",
+                       rows.first);
+
+    const struct pg_grid *grid = &merger->results.plan->grid;
+    const uint64_t end = chunks_before(grid, rows.end);
+    const bool direct = pg_range_size(rows) == pg_task_rows(task) &&
+                        rows.first == pg_grid_start(grid, merger->written) &&
+                        rows.end == pg_grid_start(grid, end);
+    if ((!direct || merger->keeps_all) &&
+        !pg_results_save(&merger->results, task, rows, merger->keeps_all ? author : NULL, payload,
+                         error))
+        return false;
+    pg_ranges_add(&merger->merged, rows);
+    return (!direct || write_span(merger, (struct pg_span){merger->written, end - merger->written},
+                                  payload, error)) &&
+           catch_up(merger, error);
+}
+
+bool pg_merger_recall(const struct pg_merger *merger, uint64_t row, struct pg_id *author,
                       void *payload, struct pg_error *error)
 {
-    if (!merger->keeps_all ||
-        !pg_ranges_hold(&merger->merged, &(struct pg_range){chunk, chunk + 1}))
-        return pg_fail(error, PG_FAILED, "no result is kept for chunk %" PRIu64, chunk);
-    return pg_results_author(&merger->results, chunk, author, error) &&
-           pg_results_load(&merger->results, (struct pg_span){chunk, 1}, payload, error);
+    const struct pg_grid *grid = &merger->results.plan->grid;
+    const struct pg_span chunk = {pg_grid_chunk_of(grid, row), 1};
+    const struct pg_range rows = {pg_grid_start(grid, chunk.first),
+                                  pg_grid_start(grid, chunk.first + 1)};
+    if (!merger->keeps_all || !pg_ranges_cover(&merger->merged, rows))
+        return pg_fail(error, PG_FAILED, "no result is kept for chunk %" PRIu64, chunk.first);
+    return pg_results_author(&merger->results, row, author, error) &&
+           pg_results_load(&merger->results, chunk, payload, error);
 }
 
 bool pg_merger_finish(struct pg_merger *merger, struct pg_error *error)
@@ -86,6 +117,6 @@ bool pg_merger_finish(struct pg_merger *merger, struct pg_error *error)
 
 void pg_merger_free(struct pg_merger *merger)
 {
-    pg_spool_close(&merger->results.spool);
+    pg_results_close(&merger->results);
     free(merger->merged.items);
 }

@@ -1,6 +1,23 @@
-/* The spool holds an author for every chunk, and then each output argument in turn: all its rows,
- * or an array for every chunk. */
+/* One spool holds each output argument in turn: all its rows, or an array for every chunk. The
+ * other lists the authors, in the order that their results came. */
 #include "job/results.h"
+
+struct authorship {
+    struct pg_range rows;
+    struct pg_id author;
+};
+
+struct pg_results pg_results_in(const struct pg_plan *plan, const char *dir)
+{
+    return (struct pg_results){plan, pg_spool_in(dir), pg_spool_in(dir), 0};
+}
+
+void pg_results_close(struct pg_results *results)
+{
+    pg_spool_close(&results->outputs);
+    pg_spool_close(&results->authors);
+    results->authored = 0;
+}
 
 void pg_span_layout(const struct pg_plan *plan, struct pg_span span, struct pg_layout *layout)
 {
@@ -9,75 +26,81 @@ void pg_span_layout(const struct pg_plan *plan, struct pg_span span, struct pg_l
     pg_task_free(&task);
 }
 
-/* The bytes that `arg` gives in the chunks before `chunk`. */
-static uint64_t bytes_before(const struct pg_plan *plan, const struct pg_arg *arg, uint64_t chunk)
+/* The bytes that `arg` gives before `row`, which starts a chunk if the job reduces. */
+static uint64_t bytes_before(const struct pg_grid *grid, const struct pg_arg *arg, uint64_t row)
 {
     if (arg->role == PG_ROLE_OUT || arg->role == PG_ROLE_IN_OUT)
-        return pg_grid_start(&plan->grid, chunk) * pg_arg_size(arg);
-    return arg->role == PG_ROLE_REDUCE ? chunk * pg_arg_size(arg) : 0;
+        return row * pg_arg_size(arg);
+    if (arg->role != PG_ROLE_REDUCE)
+        return 0;
+    return (row == grid->rows ? grid->chunks : pg_grid_chunk_of(grid, row)) * pg_arg_size(arg);
 }
 
 /* Whether every place in the spool is one that a file can have. */
 static bool fits_a_file(const struct pg_plan *plan)
 {
-    uint64_t chunk_bytes = sizeof(struct pg_id);
+    uint64_t chunk_bytes = sizeof(struct authorship);
     for (size_t i = 0; i < plan->launch.count; i++)
         if (plan->launch.args[i].role == PG_ROLE_REDUCE)
             chunk_bytes += pg_arg_size(&plan->launch.args[i]);
     return plan->grid.chunks < PG_ROWS_MAX / chunk_bytes;
 }
 
-/* Copy the sections of `span` to the spool from `from`, or else from the spool to `to`. */
-static bool transfer(const struct pg_results *results, struct pg_span span, const uint8_t *from,
-                     uint8_t *to, struct pg_error *error)
+/* Copy sections that begin at `row` to the spool from `from`, or else from the spool to `to`. */
+static bool transfer(const struct pg_results *results, const struct pg_section *sections,
+                     uint64_t row, const uint8_t *from, uint8_t *to, struct pg_error *error)
 {
     const struct pg_plan *plan = results->plan;
-    struct pg_layout layout;
-    pg_span_layout(plan, span, &layout);
-
-    uint64_t start = plan->grid.chunks * sizeof(struct pg_id);
+    uint64_t start = 0;
     for (size_t i = 0; i < plan->launch.count; i++) {
         const struct pg_arg *arg = &plan->launch.args[i];
-        const struct pg_section *out = &layout.out[i];
-        const uint64_t place = start + bytes_before(plan, arg, span.first);
-        if (!(from ? pg_spool_write(&results->spool, from + out->offset, out->size, place, error)
-                   : pg_spool_read(&results->spool, to + out->offset, out->size, place, error)))
+        const struct pg_section *out = &sections[i];
+        const uint64_t place = start + bytes_before(&plan->grid, arg, row);
+        if (!(from ? pg_spool_write(&results->outputs, from + out->offset, out->size, place, error)
+                   : pg_spool_read(&results->outputs, to + out->offset, out->size, place, error)))
             return false;
-        start += bytes_before(plan, arg, plan->grid.chunks);
+        start += bytes_before(&plan->grid, arg, plan->grid.rows);
     }
     return true;
 }
 
-static bool save_author(const struct pg_results *results, struct pg_span span,
-                        const struct pg_id *author, struct pg_error *error)
+static bool save_author(struct pg_results *results, struct authorship authorship,
+                        struct pg_error *error)
 {
-    struct pg_id *authors = pg_resize(NULL, span.count, sizeof *authors);
-    for (uint64_t i = 0; i < span.count; i++)
-        authors[i] = *author;
-    bool ok = pg_spool_write(&results->spool, authors, span.count * sizeof *authors,
-                             span.first * sizeof *authors, error);
-    free(authors);
-    return ok;
+    return pg_spool_open(&results->authors, error) &&
+           pg_spool_write(&results->authors, &authorship, sizeof authorship,
+                          results->authored++ * sizeof authorship, error);
 }
 
-bool pg_results_save(struct pg_results *results, struct pg_span span, const struct pg_id *author,
-                     const void *payload, struct pg_error *error)
+bool pg_results_save(struct pg_results *results, const struct pg_task *task, struct pg_range rows,
+                     const struct pg_id *author, const void *payload, struct pg_error *error)
 {
     if (!fits_a_file(results->plan))
         return pg_fail(error, PG_FAILED,
                        "the results of so many chunks would not fit any disk; use larger tasks");
-    return pg_spool_open(&results->spool, error) && transfer(results, span, payload, NULL, error) &&
-           (!author || save_author(results, span, author, error));
+    struct pg_section sections[PG_ARGS_MAX];
+    pg_task_locate(task, &results->plan->launch, rows, sections);
+    return pg_spool_open(&results->outputs, error) &&
+           transfer(results, sections, rows.first, payload, NULL, error) &&
+           (!author || save_author(results, (struct authorship){rows, *author}, error));
 }
 
 bool pg_results_load(const struct pg_results *results, struct pg_span span, void *payload,
                      struct pg_error *error)
 {
-    return transfer(results, span, NULL, payload, error);
+    struct pg_layout layout;
+    pg_span_layout(results->plan, span, &layout);
+    return transfer(results, layout.out, pg_grid_start(&results->plan->grid, span.first), NULL,
+                    payload, error);
 }
 
-bool pg_results_author(const struct pg_results *results, uint64_t chunk, struct pg_id *author,
+bool pg_results_author(const struct pg_results *results, uint64_t row, struct pg_id *author,
                        struct pg_error *error)
 {
-    return pg_spool_read(&results->spool, author, sizeof *author, chunk * sizeof *author, error);
+    struct authorship found = {0};
+    for (uint64_t i = 0; row < found.rows.first || row >= found.rows.end; i++)
+        if (!pg_spool_read(&results->authors, &found, sizeof found, i * sizeof found, error))
+            return false;
+    *author = found.author;
+    return true;
 }

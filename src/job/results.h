@@ -1,5 +1,5 @@
-/* job/results.h: output payloads on disk, by chunk and with their authors. They can be read back
- * in other spans than they came in. One caller at a time. Private to this folder. */
+/* job/results.h: outputs on disk, with their authors. They come in as any rows, and are read back
+ * by the chunk. One caller at a time. Private to this folder. */
 #ifndef PG_JOB_RESULTS_H
 #define PG_JOB_RESULTS_H
 
@@ -8,21 +8,29 @@
 
 struct pg_results {
     const struct pg_plan *plan;
-    struct pg_spool spool; /* opened by the first save; closing it forgets everything */
+    struct pg_spool outputs, authors; /* opened by the first save */
+    uint64_t authored;                /* records in the second */
 };
+
+struct pg_results pg_results_in(const struct pg_plan *plan, const char *dir);
+
+/* Forget everything. It can be used again. */
+void pg_results_close(struct pg_results *results);
 
 /* The layout of the payloads of `span`. */
 void pg_span_layout(const struct pg_plan *plan, struct pg_span span, struct pg_layout *layout);
 
-/* `author` may be NULL, for results that only wait their turn. */
-bool pg_results_save(struct pg_results *results, struct pg_span span, const struct pg_id *author,
-                     const void *payload, struct pg_error *error);
+/* `payload` is the output of `task`. `author` may be NULL, for results that only wait their turn.
+ */
+bool pg_results_save(struct pg_results *results, const struct pg_task *task, struct pg_range rows,
+                     const struct pg_id *author, const void *payload, struct pg_error *error);
 
 /* Every chunk of `span` must have been saved. The gaps between sections are left alone. */
 bool pg_results_load(const struct pg_results *results, struct pg_span span, void *payload,
                      struct pg_error *error);
 
-bool pg_results_author(const struct pg_results *results, uint64_t chunk, struct pg_id *author,
+/* The row must have been saved, with an author. */
+bool pg_results_author(const struct pg_results *results, uint64_t row, struct pg_id *author,
                        struct pg_error *error);
 
 #endif

@@ -25,6 +25,36 @@ uint64_t pg_task_cut(const struct pg_task *task, const struct pg_launch *launch,
     return cut;
 }
 
+static size_t pieces_before(const struct pg_task *task, uint64_t row)
+{
+    size_t count = 0;
+    while (count < task->pieces && task->ends[count] <= row)
+        count++;
+    return count;
+}
+
+uint64_t pg_task_next_cut(const struct pg_task *task, const struct pg_launch *launch, uint64_t row,
+                          uint64_t rows)
+{
+    const uint64_t end = pg_task_range(task).end;
+    if (rows >= end - row || end - row - rows < rows / 4)
+        return end;
+    const uint64_t cut = pg_task_cut(task, launch, row + rows);
+    if (cut > row)
+        return cut;
+    return pg_launch_keeps_chunks(launch) ? task->ends[pieces_before(task, row)]
+                                          : row + pg_launch_row_unit(launch);
+}
+
+bool pg_task_has_part(const struct pg_task *task, const struct pg_launch *launch,
+                      struct pg_range rows)
+{
+    const struct pg_range all = pg_task_range(task);
+    return all.first <= rows.first && rows.first < rows.end && rows.end <= all.end &&
+           pg_task_cut(task, launch, rows.first) == rows.first &&
+           pg_task_cut(task, launch, rows.end) == rows.end;
+}
+
 struct pg_task pg_task_part(const struct pg_task *task, struct pg_range rows)
 {
     struct pg_task part = {.first = rows.first, .ends = pg_alloc(task->pieces, sizeof *part.ends)};
@@ -62,6 +92,38 @@ void pg_task_layout(const struct pg_task *task, const struct pg_launch *launch,
             layout->out[i] = place(&layout->out_size, rows * size, task->first);
         else if (arg->role == PG_ROLE_REDUCE)
             layout->out[i] = place(&layout->out_size, task->pieces * size, 0);
+    }
+}
+
+void pg_task_locate(const struct pg_task *task, const struct pg_launch *launch,
+                    struct pg_range rows, struct pg_section sections[PG_ARGS_MAX])
+{
+    struct pg_layout layout;
+    pg_task_layout(task, launch, &layout);
+    memcpy(sections, layout.out, sizeof layout.out);
+    const struct pg_range own = {rows.first - task->first, rows.end - task->first};
+    const struct pg_range pieces = {pieces_before(task, rows.first), pieces_before(task, rows.end)};
+    for (size_t i = 0; i < launch->count; i++) {
+        const struct pg_range units = launch->args[i].role == PG_ROLE_REDUCE ? pieces : own;
+        const uint64_t size = sections[i].size ? pg_arg_size(&launch->args[i]) : 0;
+        sections[i].offset += units.first * size;
+        sections[i].size = pg_range_size(units) * size;
+    }
+}
+
+void pg_task_excerpt(const struct pg_task *task, const struct pg_launch *launch, const void *input,
+                     const struct pg_task *part, void *to)
+{
+    struct pg_layout whole, wanted;
+    pg_task_layout(task, launch, &whole);
+    pg_task_layout(part, launch, &wanted);
+    for (size_t i = 0; i < launch->count; i++) {
+        const struct pg_section *in = &wanted.in[i];
+        const uint64_t skipped =
+            (in->first_row - whole.in[i].first_row) * pg_arg_size(&launch->args[i]);
+        if (in->size)
+            memcpy((uint8_t *)to + in->offset,
+                   (const uint8_t *)input + whole.in[i].offset + skipped, in->size);
     }
 }
 

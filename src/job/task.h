@@ -42,12 +42,28 @@ struct pg_range pg_task_range(const struct pg_task *task);
  * `row` is within the task, or at its end. */
 uint64_t pg_task_cut(const struct pg_task *task, const struct pg_launch *launch, uint64_t row);
 
-/* The task of `rows`, which are some of this one's and begin and end at such places. The caller
- * frees it. */
+/* The last such place within `rows` rows after `row`; or if there is none, the first beyond. A
+ * small rest of the task is taken too. `row` is before its end. */
+uint64_t pg_task_next_cut(const struct pg_task *task, const struct pg_launch *launch, uint64_t row,
+                          uint64_t rows);
+
+/* Whether `rows` are some of the task's, and begin and end at such places. */
+bool pg_task_has_part(const struct pg_task *task, const struct pg_launch *launch,
+                      struct pg_range rows);
+
+/* The task of such `rows`. The caller frees it. */
 struct pg_task pg_task_part(const struct pg_task *task, struct pg_range rows);
 
 void pg_task_layout(const struct pg_task *task, const struct pg_launch *launch,
                     struct pg_layout *layout);
+
+/* Where such `rows` lie in the task's output payload: a section for each argument. */
+void pg_task_locate(const struct pg_task *task, const struct pg_launch *launch,
+                    struct pg_range rows, struct pg_section sections[PG_ARGS_MAX]);
+
+/* Copy the sections of the input payload of `part` out of that of `task`. */
+void pg_task_excerpt(const struct pg_task *task, const struct pg_launch *launch, const void *input,
+                     const struct pg_task *part, void *to);
 
 void pg_task_encode(const struct pg_task *task, struct pg_buf *out);
 

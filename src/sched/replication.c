@@ -53,3 +53,11 @@ double pg_checkpoint_interval(double cost, double mean_up_time)
 {
     return sqrt(2 * cost * mean_up_time);
 }
+
+/* A short task is over before its loss could be noticed. And most backups are never used, so a
+ * restart must cost several times what the sending does. */
+bool pg_backup_pays(double task, double sending)
+{
+    static const double LEAST_TASK = 1, MARGIN = 10;
+    return task >= LEAST_TASK && task >= MARGIN * sending;
+}

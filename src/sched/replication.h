@@ -3,6 +3,8 @@
 #ifndef PG_SCHED_REPLICATION_H
 #define PG_SCHED_REPLICATION_H
 
+#include <stdbool.h>
+
 #define PG_WANTED_COMPLETION 0.8 /* the chance that some copy of a task ends */
 
 /* The fewest copies, on peers with this mean up time, of which one ends with that chance. At most
@@ -30,5 +32,8 @@ double pg_spot_check_rate(const struct pg_sabotage *sabotage, double error);
 
 /* The time between checkpoints that loses least, to their cost and to failures. */
 double pg_checkpoint_interval(double cost, double mean_up_time);
+
+/* Whether to send a second peer the input of a task, in case the first is lost. In seconds. */
+bool pg_backup_pays(double task, double sending);
 
 #endif

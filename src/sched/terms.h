@@ -13,9 +13,10 @@
 
 /* Zero-initialised means the defaults. The texts are as the user typed them. */
 struct pg_terms {
-    char scheduler[32]; /* a heuristic's name, or PG_EAGER */
-    char peers[2048];   /* only these: names, or the first 8 or more digits of ids, with commas */
-    char require[256];  /* only such devices: KEY=VALUE, with commas */
+    char scheduler[32];  /* a heuristic's name, or PG_EAGER */
+    char peers[2048];    /* only these: names, or the first 8 or more digits of ids, with commas */
+    char require[256];   /* only such devices: KEY=VALUE, with commas */
+    bool no_checkpoints; /* nor backups: for the emulator to compare with */
 };
 
 /* An empty text is the default. Fails with PG_BAD_INPUT, and names the flag. */

@@ -90,6 +90,17 @@ static pg_time contact_from(struct pg_sim_host *host, pg_time time)
     return *contact_at;
 }
 
+/* The right output for the stint, if the input is the task's. */
+static struct pg_sim_payload *compute(const struct pg_sim_job *job, const struct pg_action *action)
+{
+    const struct pg_sim_payload *input = action->payload;
+    const uint64_t damage =
+        input->fingerprint ^ pg_sim_input(job, action->task.first, pg_task_rows(&action->task));
+    const uint64_t rows = pg_range_size(action->rows);
+    return pg_sim_payload_new(rows * job->config.result_bytes,
+                              pg_sim_kernel(pg_sim_input(job, action->rows.first, rows) ^ damage));
+}
+
 /* A task is fetched at one contact, and reported at the first after its end. */
 static struct pg_sim_post *run(struct pg_sim_host *host, const struct pg_action *action)
 {
@@ -98,8 +109,8 @@ static struct pg_sim_post *run(struct pg_sim_host *host, const struct pg_action 
     const struct pg_sim_conduct *conduct = &host->config.conduct;
     const pg_time now = sim->agenda.now;
     device->job = pg_sim_job_of(sim, &action->id);
-    device->job->outcome.executions++;
-    const double work = (double)pg_task_rows(&action->task) * device->job->config.row_cost;
+    device->job->outcome.executions += action->number == 0;
+    const double work = (double)pg_range_size(action->rows) * device->job->config.row_cost;
     const double z = conduct->run_sigma > 0 ? pg_draw_normal(&sim->rng) : 0;
     const double seconds = pg_sim_run_time(conduct, work / host->config.speed, z);
     const bool in_contact = now >= device->contact_at && now < device->contact_at + CONTACT_LENGTH;
@@ -107,23 +118,21 @@ static struct pg_sim_post *run(struct pg_sim_host *host, const struct pg_action 
     device->ends_at = device->starts_at + as_time(seconds);
     const pg_time delay = contact_from(host, device->ends_at) - now;
 
-    const enum pg_sim_verdict verdict = pg_sim_verdict(conduct, pg_draw_fraction(&sim->rng));
+    /* The chances are for a whole task, so a stint has its part of them. */
+    const double part = (double)pg_range_size(action->rows) / (double)pg_task_rows(&action->task);
+    const enum pg_sim_verdict verdict = pg_sim_verdict(conduct, pg_draw_fraction(&sim->rng) / part);
     if (verdict == PG_SIM_ERROR)
         return pg_sim_post(host, delay,
                            (struct pg_event){.kind = PG_EVENT_FAULT,
                                              .fault = PG_FAULT_MACHINE,
                                              .text = "the task ended in an error"});
-    const struct pg_sim_payload *input = action->payload;
-    struct pg_layout layout;
-    pg_task_layout(&action->task, action->launch, &layout);
-    struct pg_sim_payload *output =
-        pg_sim_payload_new(layout.out_size, pg_sim_kernel(input->fingerprint));
+    struct pg_sim_payload *output = compute(device->job, action);
     output->fingerprint ^= verdict == PG_SIM_WRONG ? pg_rng_next(&sim->rng) | 1 : 0;
     output->seconds = seconds;
     return pg_sim_post(
         host, delay,
         (struct pg_event){
-            .kind = PG_EVENT_RAN, .payload = output, .size = layout.out_size, .text = ""});
+            .kind = PG_EVENT_RAN, .payload = output, .size = output->size, .text = ""});
 }
 
 void pg_sim_device_work(struct pg_sim_host *host, struct pg_action *action)
@@ -161,7 +170,7 @@ void pg_sim_device_stop(struct pg_sim_host *host)
         struct pg_metrics *metrics = &device->job->outcome.metrics;
         const double seconds = pg_seconds(PG_MIN(now, device->ends_at) - device->starts_at);
         metrics->computed += seconds;
-        if (now >= device->ends_at)
+        if (now >= device->ends_at && device->job->no_checkpoints)
             PG_PUSH(metrics->latencies[PG_LATENCY_EXECUTION], seconds);
     }
     *device = (struct pg_sim_device){.contact_at = PG_MIN(device->contact_at, now)};

@@ -54,12 +54,13 @@ static void make_plan(struct pg_sim_job *job, struct pg_rng *rng)
 static void count_tasks(struct pg_sim_job *job)
 {
     const struct pg_ranges *merged = &job->merged;
-    const uint64_t chunks = job->plan.grid.chunks;
+    const struct pg_grid *grid = &job->plan.grid;
     uint64_t missing = merged->count + 1;
-    if (job->plan.grid.fixed)
-        missing = chunks - merged->size;
+    if (grid->fixed)
+        missing = grid->chunks - job->outcome.accepted;
     else if (merged->count)
-        missing -= (merged->items[0].first == 0) + (merged->items[merged->count - 1].end == chunks);
+        missing -=
+            (merged->items[0].first == 0) + (merged->items[merged->count - 1].end == grid->rows);
     job->outcome.tasks = job->outcome.accepted + missing;
 }
 
@@ -71,6 +72,7 @@ static struct pg_sim_job *new_job(struct pg_sim_host *host, const struct pg_sim_
     job->config = *config;
     if (!config->result_bytes)
         job->config.result_bytes = config->row_bytes;
+    job->no_checkpoints = config->terms && config->terms->no_checkpoints;
     job->id = pg_random_id(&sim->rng);
     job->program = pg_random_id(&sim->rng);
     job->submitted_at = sim->agenda.now;
@@ -135,7 +137,7 @@ uint64_t pg_sim_job_blob_size(const struct pg_sim_host *host, const struct pg_id
     return pg_id_equal(&job->program, id) ? PROGRAM_SIZE : job->config.whole;
 }
 
-static uint64_t input_of(const struct pg_sim_job *job, uint64_t first, uint64_t rows)
+uint64_t pg_sim_input(const struct pg_sim_job *job, uint64_t first, uint64_t rows)
 {
     const uint64_t facts[] = {pg_sim_blob_fingerprint(&job->id), first, rows};
     const struct pg_id hash = pg_id_of(facts, sizeof facts);
@@ -146,7 +148,7 @@ static void split(struct pg_sim_job *job, const struct pg_action *action)
 {
     struct pg_layout layout;
     pg_task_layout(&action->task, &job->plan.launch, &layout);
-    const uint64_t input = input_of(job, action->task.first, pg_task_rows(&action->task));
+    const uint64_t input = pg_sim_input(job, action->task.first, pg_task_rows(&action->task));
     pg_sim_post(job->submitter, pg_sim_handling_time(layout.in_size),
                 (struct pg_event){.kind = PG_EVENT_SPLIT,
                                   .id = job->id,
@@ -158,16 +160,16 @@ static void split(struct pg_sim_job *job, const struct pg_action *action)
 /* Rows that are merged for a second time make a wrong output too. */
 static void merge(struct pg_sim_job *job, const struct pg_action *action)
 {
-    const struct pg_grid *grid = &job->plan.grid;
-    const struct pg_span span = action->span;
     const struct pg_sim_payload *output = action->payload;
-    const uint64_t input = input_of(job, pg_grid_start(grid, span.first), pg_grid_rows(grid, span));
+    const uint64_t computed = pg_task_rows(&action->task), rows = pg_range_size(action->rows);
+    const uint64_t input = pg_sim_input(job, action->task.first, computed);
     const uint64_t before = job->merged.size;
-    pg_ranges_add(&job->merged, (struct pg_range){span.first, span.first + span.count});
-    job->outcome.accepted++;
-    job->outcome.wrong +=
-        output->fingerprint != pg_sim_kernel(input) || job->merged.size != before + span.count;
-    job->outcome.metrics.useful += output->seconds;
+    pg_ranges_add(&job->merged, action->rows);
+    job->outcome.accepted += action->number;
+    job->outcome.wrong += output->fingerprint != pg_sim_kernel(input) ||
+                          job->merged.size != before + rows ||
+                          !pg_task_has_part(&action->task, &job->plan.launch, action->rows);
+    job->outcome.metrics.useful += output->seconds * (double)rows / (double)computed;
     count_tasks(job);
     pg_sim_post(job->submitter, pg_sim_handling_time(output->size),
                 (struct pg_event){.kind = PG_EVENT_MERGED, .id = job->id});
@@ -186,14 +188,16 @@ static void plan(struct pg_sim_job *job, struct pg_action *action)
         (struct pg_event){.kind = PG_EVENT_PLANNED, .id = job->id, .allotment = job->allotment});
 }
 
-/* The device records its own time, which its node cannot tell from the wait for a contact. */
+/* A device that runs a task in one piece records its own time, which its node cannot tell from the
+ * wait for a contact. */
 static void observe(struct pg_sim_job *job, struct pg_observation seen)
 {
     pg_time *const times[] = {&seen.created_at, &seen.sent_at, &seen.received_at,
                               &seen.accepted_at};
     for (size_t i = 0; i < PG_COUNT(times); i++)
         *times[i] -= *times[i] == PG_NEVER ? 0 : job->submitter->config.clock;
-    seen.on_device = PG_NEVER;
+    if (job->no_checkpoints)
+        seen.on_device = PG_NEVER;
     pg_metrics_observe(&job->outcome.metrics, &seen);
 }
 

@@ -18,7 +18,8 @@ struct pg_sim_job {
     struct pg_id id, program;
     struct pg_plan plan;
     struct pg_allotment *allotment; /* the last plan */
-    struct pg_ranges merged;        /* chunks */
+    struct pg_ranges merged;        /* rows */
+    bool no_checkpoints;
     pg_time submitted_at;
     struct pg_report *report; /* once it has ended */
 };
@@ -33,6 +34,9 @@ struct pg_sim_job *pg_sim_job_of(const struct pg_sim *sim, const struct pg_id *i
 
 /* Its size if it belongs to a job that the host is running, or else 0. */
 uint64_t pg_sim_job_blob_size(const struct pg_sim_host *host, const struct pg_id *id);
+
+/* The fingerprint of the input for these rows. */
+uint64_t pg_sim_input(const struct pg_sim_job *job, uint64_t first, uint64_t rows);
 
 /* The time to split, merge or store this many bytes. */
 pg_time pg_sim_handling_time(uint64_t bytes);

@@ -22,7 +22,7 @@ void pg_metrics_observe(struct pg_metrics *metrics, const struct pg_observation 
     cover(metrics, seen->created_at, accepted ? seen->accepted_at : seen->created_at);
     metrics->fates[seen->fate]++;
     metrics->accepted += accepted;
-    metrics->rows += accepted ? seen->rows : 0;
+    metrics->rows += seen->rows;
     add_latency(metrics, PG_LATENCY_DISTRIBUTION, seen->created_at, seen->sent_at);
     add_latency(metrics, PG_LATENCY_IN_PROGRESS, seen->sent_at, seen->received_at);
     add_latency(metrics, PG_LATENCY_EXECUTION, 0, seen->on_device);

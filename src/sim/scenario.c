@@ -23,6 +23,7 @@ static const struct key KEYS[] = {
     {KEY(hosts), "100", {PG_UNIT_COUNT, 1, 1e6, "a whole number from 1 to 1000000"}},
     {KEY(max_connections), "256", {PG_CONNECTIONS}},
     {KEY(pace), "1", {PG_UNIT_COUNT, 1, 50000, "a whole number from 1 to 50000"}},
+    {KEY(checkpoints), "1", {PG_UNIT_COUNT, 0, 1, "0 or 1"}},
     {KEY(join), "10m", {PG_A_TIME}},
     {KEY(settle), "10m", {PG_A_TIME}},
     {KEY(idle), "0", {PG_A_TIME}},
@@ -312,8 +313,15 @@ bool pg_scenario_complete(struct pg_scenario *scenario, struct pg_error *error)
         pg_traits_inherit(&group->traits, &scenario->devices);
         if (!complete_class(group, scenario->duration, error))
             return false;
+        PG_EACH (member, group->members)
+            if (scenario->checkpoints &&
+                member->of[PG_HOST_CONTACT].a + member->of[PG_HOST_CONTACT].b > 0)
+                return pg_fail(error, PG_BAD_INPUT,
+                               "hosts that are not always in contact need checkpoints=\"0\"");
     }
+    scenario->terms.no_checkpoints = !scenario->checkpoints;
     PG_EACH (application, scenario->applications) {
+        application->terms.no_checkpoints = !scenario->checkpoints;
         memcpy(application->terms.scheduler, scenario->terms.scheduler,
                sizeof scenario->terms.scheduler);
         if (!complete_class(application, scenario->duration, error))

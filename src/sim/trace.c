@@ -25,7 +25,8 @@ struct device {
 
 struct job {
     const struct pg_observation *first;
-    double row_cost, work, rows, bytes_in, bytes_out;
+    double row_cost, work, all_rows;
+    double rows /* of the tasks that were finished */, bytes_in, bytes_out;
 };
 
 struct task {
@@ -75,6 +76,7 @@ static void add(struct trace *trace, const struct pg_observation *seen)
     device->tasks += seen->fate != PG_FATE_CANCELLED;
     device->errors += seen->fate == PG_FATE_FAILED || seen->fate == PG_FATE_REJECTED;
     device->round_trip = seen->round_trip;
+    job->all_rows += (double)seen->rows;
     if (!was_accepted(seen))
         return;
     trace->until = PG_MAX(trace->until, seen->accepted_at);
@@ -162,7 +164,7 @@ static void write_jobs(const struct trace *trace, struct pg_buf *out)
         const struct pg_observation *first = job->first;
         if (job->rows > 0)
             pg_buf_printf(out, "%.6f,%.0f,%.6e,%.0f,%.0f,%" PRIu64 ",%" PRIu64 "\n",
-                          pg_seconds(first->created_at - trace->from), job->rows,
+                          pg_seconds(first->created_at - trace->from), job->all_rows,
                           fmin(job->row_cost, 1e6), within(job->bytes_in / job->rows, 1, 0x1p20),
                           within(job->bytes_out / job->rows, 1, 0x1p20),
                           first->fixed ? first->chunk_rows : 0, first->chunk_rows);

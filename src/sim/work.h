@@ -40,8 +40,8 @@ struct pg_sim_job_config {
 struct pg_sim_outcome {
     enum pg_job_state state;
     uint64_t tasks;      /* the accepted ones, and those that the rows still missing would make */
-    uint64_t accepted;   /* results that were merged */
-    uint64_t wrong;      /* those of them that were not the answer for their rows */
+    uint64_t accepted;   /* whose last rows were merged */
+    uint64_t wrong;      /* merged results that were not the answer for their rows */
     uint64_t executions; /* tasks that a device began */
     pg_time duration;    /* once it has ended */
     const struct pg_report *report; /* likewise; until then NULL */

@@ -228,10 +228,9 @@ static void start_piece(struct view *view, size_t piece)
     }
 }
 
-void *rig_compute(struct rig *rig, rig_kernel kernel, struct pg_span span)
+static void *compute(struct rig *rig, rig_kernel kernel, struct pg_task task)
 {
     struct view view = {.launch = &rig->plan->launch};
-    struct pg_task task = pg_grid_task(&rig->plan->grid, view.launch, span);
     pg_task_layout(&task, view.launch, &view.layout);
     view.in = pg_resize(NULL, view.layout.in_size, 1);
     view.out = pg_alloc(view.layout.out_size, 1);
@@ -249,37 +248,72 @@ void *rig_compute(struct rig *rig, rig_kernel kernel, struct pg_span span)
         if (view.launch->args[i].role != PG_ROLE_REDUCE)
             free(view.fixed[i]);
     free(view.in);
-    pg_task_free(&task);
     return view.out;
+}
+
+void *rig_compute(struct rig *rig, rig_kernel kernel, struct pg_span span)
+{
+    struct pg_task task = pg_grid_task(&rig->plan->grid, &rig->plan->launch, span);
+    void *payload = compute(rig, kernel, task);
+    pg_task_free(&task);
+    return payload;
+}
+
+/* Merge `rows` out of a task that starts at `first`. */
+static bool merge_tail(struct rig *rig, rig_kernel kernel, uint64_t first, struct pg_range rows)
+{
+    struct pg_task task = pg_grid_task_of_rows(&rig->plan->grid, &rig->plan->launch,
+                                               (struct pg_range){first, rows.end});
+    void *payload = compute(rig, kernel, task);
+    const struct pg_id author = pg_id_of(&rows.first, sizeof rows.first);
+    const bool ok = pg_job_merge(rig->job, &task, rows, &author, payload, &rig->error);
+    free(payload);
+    pg_task_free(&task);
+    return ok;
 }
 
 bool rig_merge(struct rig *rig, rig_kernel kernel, struct pg_span span)
 {
-    void *payload = rig_compute(rig, kernel, span);
-    const struct pg_id author = pg_id_of(&span.first, sizeof span.first);
-    const bool ok = pg_job_merge(rig->job, span, &author, payload, &rig->error);
-    free(payload);
-    return ok;
+    const struct pg_range rows = {pg_grid_start(&rig->plan->grid, span.first),
+                                  pg_grid_start(&rig->plan->grid, span.first + span.count)};
+    return merge_tail(rig, kernel, rows.first, rows);
 }
 
+/* A place to cut after `row`: with a generator, inside a chunk if the job allows that. */
+static uint64_t next_cut(const struct pg_plan *plan, uint64_t row, struct pg_rng *rng)
+{
+    const struct pg_grid *grid = &plan->grid;
+    const uint64_t most = PG_PIECES_MAX / 2, unit = pg_launch_row_unit(&plan->launch);
+    const uint64_t chunks = rng ? 1 + pg_rng_below(rng, PG_MIN(grid->chunks / 8 + 1, most)) : most;
+    const uint64_t end =
+        pg_grid_start(grid, PG_MIN(pg_grid_chunk_of(grid, row) + chunks, grid->chunks));
+    if (!rng || pg_launch_keeps_chunks(&plan->launch))
+        return end;
+    return end - pg_rng_below(rng, (end - row) / unit) * unit;
+}
+
+/* With an odd seed, each task also has the rows of the one before, as a backup's may. */
 bool rig_run(struct rig *rig, rig_kernel kernel, uint64_t seed)
 {
     struct pg_rng rng = pg_rng_seeded(seed);
-    const uint64_t chunks = rig->plan->grid.chunks;
-    PG_VEC(struct pg_span) spans = {0};
-    for (uint64_t first = 0, count; first < chunks; first += count) {
-        count = seed ? 1 + pg_rng_below(&rng, chunks / 8 + 1) : PG_PIECES_MAX;
-        count = PG_MIN(count, PG_MIN(chunks - first, PG_PIECES_MAX));
-        PG_PUSH(spans, (struct pg_span){first, count});
+    PG_VEC(uint64_t) cuts = {0};
+    PG_VEC(size_t) left = {0};
+    PG_PUSH(cuts, 0);
+    for (uint64_t row = 0; row < rig->plan->grid.rows;) {
+        row = next_cut(rig->plan, row, seed ? &rng : NULL);
+        PG_PUSH(left, cuts.count - 1);
+        PG_PUSH(cuts, row);
     }
 
     bool ok = true;
-    while (ok && spans.count) {
-        const size_t next = seed ? pg_rng_below(&rng, spans.count) : 0;
-        ok = rig_merge(rig, kernel, spans.items[next]);
-        PG_REMOVE(spans, next);
+    while (ok && left.count) {
+        const size_t next = seed ? pg_rng_below(&rng, left.count) : 0, at = left.items[next];
+        ok = merge_tail(rig, kernel, cuts.items[at - PG_MIN(at, seed % 2)],
+                        (struct pg_range){cuts.items[at], cuts.items[at + 1]});
+        PG_REMOVE(left, next);
     }
-    free(spans.items);
+    free(cuts.items);
+    free(left.items);
     return ok && pg_job_finish(rig->job, &rig->error);
 }
 

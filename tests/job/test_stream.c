@@ -243,8 +243,11 @@ TEST(a_trillion_rows_merge_backwards)
         span.first -= span.count;
         for (uint64_t i = 0; i < span.count; i++)
             payload[i] = pg_grid_rows(grid, (struct pg_span){span.first + i, 1});
-        assert_ok(pg_job_merge(rig->job, span, &(struct pg_id){0}, payload, &rig->error),
+        struct pg_task task = pg_grid_task(grid, &rig->plan->launch, span);
+        assert_ok(pg_job_merge(rig->job, &task, pg_task_range(&task), &(struct pg_id){0}, payload,
+                               &rig->error),
                   &rig->error);
+        pg_task_free(&task);
     }
     assert_true(pg_job_finish(rig->job, &rig->error));
     rig_close(rig);

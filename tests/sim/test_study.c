@@ -119,6 +119,13 @@ TEST(grouping_wastes_less_than_eager_scheduling_in_all_four_cases)
     }
 }
 
+TEST(checkpoints_at_least_double_what_the_fourth_case_completes)
+{
+    const uint64_t without = STUDY("groups-4", "hosts", "40").tallies.all.accepted;
+    const uint64_t with = STUDY("groups-4", "hosts", "40", "checkpoints", "1").tallies.all.accepted;
+    assert_true(without > 0 && with >= 2 * without);
+}
+
 TEST(naive_bayes_ranks_deliveries_better_than_the_rating)
 {
     const struct pg_figures figures =
@@ -154,6 +161,7 @@ int main(void)
         cmocka_unit_test(the_seed_decides_the_run_and_clocks_do_not),
         cmocka_unit_test(peers_a_hundredfold_apart_finish_within_a_tenth_of_the_ideal),
         cmocka_unit_test(grouping_wastes_less_than_eager_scheduling_in_all_four_cases),
+        cmocka_unit_test(checkpoints_at_least_double_what_the_fourth_case_completes),
         cmocka_unit_test(naive_bayes_ranks_deliveries_better_than_the_rating),
         cmocka_unit_test(the_volunteer_project_has_the_rates_of_its_host_model),
         cmocka_unit_test(a_run_stops_once_its_throughput_has_converged),

@@ -4,7 +4,7 @@ pg_library(core
     card.c dialback.c join.c links.c member.c neighbours.c peers.c ping.c reach.c relay.c
     publisher.c searches.c survey.c
     blobs.c fetches.c standings.c uploads.c work.c
-    donor/donor.c donor/intake.c donor/turns.c
-    run/coordinator.c run/copies.c run/faults.c run/forecast.c run/placing.c run/planning.c
-    run/recruit.c run/results.c run/review.c run/seats.c
+    donor/donor.c donor/intake.c donor/stints.c donor/turns.c
+    run/backups.c run/coordinator.c run/copies.c run/deadlines.c run/faults.c run/forecast.c
+    run/placing.c run/planning.c run/recruit.c run/results.c run/review.c run/seats.c
   USES pg_base pg_dht pg_exec_device pg_job_form pg_net pg_sched m)

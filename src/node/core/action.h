@@ -38,17 +38,20 @@ enum pg_action_kind {
     PG_ACTION_REMOVE_BLOB,    /* id */
 
     /* A device, which is given one thing at a time. `id` is the program. `peer` names whose it is,
-     * for the sandbox and the compile cache: this node's own id only for its owner's. */
+     * for the sandbox and the compile cache: this node's own id only for its owner's.
+     * RUN computes `rows` of the task, as pg_task_part() would have them; `number` counts its runs.
+     */
     PG_ACTION_PREPARE, /* device, id, peer -> PREPARED, FAULT or BLOB_LOST */
-    PG_ACTION_RUN,     /* device, id, peer, launch, task, payload -> RAN, FAULT or BLOB_LOST */
+    PG_ACTION_RUN,     /* device, id, peer, launch, task, payload, rows, number -> RAN, etc. */
     PG_ACTION_ABORT,   /* device: hurry the answer, which will be ignored */
 
-    /* The owner's job `id`. For its data, see job/job.h. */
+    /* The owner's job `id`. For its data, see job/job.h. There is one MERGE at a time, and its
+     * `number` is 1 if the rows are the last of the task that they were placed in. */
     PG_ACTION_PLAN,    /* id, allotment: pg_allot() it -> PLANNED */
     PG_ACTION_OBSERVE, /* id, observation */
     PG_ACTION_BIND,    /* id, signature -> BOUND */
     PG_ACTION_SPLIT,   /* id, number, task -> SPLIT */
-    PG_ACTION_MERGE,   /* id, span, peer, payload -> MERGED. One at a time */
+    PG_ACTION_MERGE,   /* id, task, rows, peer, payload, number -> MERGED */
     PG_ACTION_FINISH,  /* id -> FINISHED */
     PG_ACTION_PRINT,   /* id, text: the kernel's printf output */
     PG_ACTION_END,     /* id, report: the last action for the job; later answers are ignored */
@@ -64,7 +67,7 @@ struct pg_action {
     pg_time round_trip, transfer;
     unsigned device;
     struct pg_address address;
-    struct pg_span span;
+    struct pg_range rows;
     pg_handle payload;
     struct pg_buf message;
     struct pg_task task;

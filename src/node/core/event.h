@@ -41,7 +41,7 @@ enum pg_event_kind {
     PG_EVENT_SUBMIT, /* id, submission */
     PG_EVENT_CANCEL, /* id */
     /* duration: others may use the devices for this long from now, or PG_NEVER as at the start.
-     * When it is over, their seats end. */
+     * When it is over their finished rows go back, and then their seats end. */
     PG_EVENT_OFFER,
     PG_EVENT_LEAVE,
 
@@ -62,7 +62,7 @@ enum pg_event_kind {
     PG_EVENT_BLOB_UNSENT, /* link, id: it cannot be opened */
     PG_EVENT_PREPARED,    /* device, signature, text (the device's name) */
     PG_EVENT_RAN,         /* device, payload, size, text (its printing) */
-    PG_EVENT_FAULT,       /* device, fault, text */
+    PG_EVENT_FAULT,       /* device, fault, text; flag: the worker was killed at a task */
     PG_EVENT_BLOB_LOST,   /* device, id: nothing was done, as this stored blob cannot be opened */
     PG_EVENT_PLANNED,     /* id, allotment */
     PG_EVENT_BOUND,       /* id, plan (borrowed until the job ends) */

@@ -11,7 +11,6 @@
 
 /* An idle node sends one heartbeat in each quick interval, shared among all of its links. It sends
  * them in rounds, so that it wakes once for them all. */
-#define QUICK_BEAT (2 * PG_SECOND)
 #define SLOWEST_BEAT (60 * PG_SECOND)
 #define GRACE (8 * PG_SECOND) /* after a heartbeat was due */
 #define IDLE_LIMIT (20 * PG_SECOND)
@@ -29,11 +28,11 @@ static struct pg_stance stance_toward(const struct pg_peer *peer, bool busy)
 static PgMsgHeartbeat beat(struct pg_node *node, struct pg_peer *to, struct pg_stance stance)
 {
     const pg_time shared =
-        pg_paced(node, PG_MIN(QUICK_BEAT * (pg_time)PG_MAX(node->online, 1), SLOWEST_BEAT));
+        pg_paced(node, PG_MIN(PG_QUICK_BEAT * (pg_time)PG_MAX(node->online, 1), SLOWEST_BEAT));
     if (node->round_at <= node->now)
         node->round_at = node->now + shared;
     const pg_time interval =
-        to->told.watch ? pg_paced(node, QUICK_BEAT) : PG_MIN(shared, node->round_at - node->now);
+        to->told.watch ? pg_paced(node, PG_QUICK_BEAT) : PG_MIN(shared, node->round_at - node->now);
     to->said = stance;
     to->beat_at = node->now + interval;
 
@@ -175,7 +174,7 @@ void pg_member_on_hello(struct pg_node *node, uint64_t link, const PgMsgHello *h
 
 static pg_time silent_at(const struct pg_node *node, const struct pg_peer *peer)
 {
-    return peer->heard_at + (peer->uses ? pg_paced(node, QUICK_BEAT) + GRACE : peer->patience);
+    return peer->heard_at + (peer->uses ? pg_paced(node, PG_QUICK_BEAT) + GRACE : peer->patience);
 }
 
 /* The initiator closes first, so that the two do not both say bye. */

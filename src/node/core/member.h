@@ -7,6 +7,9 @@
 
 #include "node/core/state.h"
 
+/* Between heartbeats to a peer that depends on this node. */
+#define PG_QUICK_BEAT (2 * PG_SECOND)
+
 void pg_member_say_hello(struct pg_node *node, struct pg_peer *to);
 
 /* To everyone: this node is leaving. */

@@ -75,6 +75,7 @@ bool pg_node_has_contact(const struct pg_node *node, const struct pg_id *id);
 
 struct pg_donor_status {
     size_t seats;        /* in jobs, its owner's included */
+    size_t guest_seats;  /* those of them in other members' jobs */
     bool busy;           /* it has a seat, or a device is still at work */
     bool offering;       /* it is within the hours that it offers */
     uint64_t rows_given; /* computed for others since it started */

@@ -32,8 +32,11 @@ struct pg_report {
     uint64_t bytes_sent; /* inputs and blobs, to other peers */
     PG_VEC(struct pg_share) shares;
 
-    uint64_t plans;  /* that the heuristic made */
-    double row_work; /* rating-seconds for a row, or 0 if none was timed */
+    uint64_t checkpoints;     /* results that were part of a task */
+    uint64_t backups;         /* inputs that a second device held, in case the first failed */
+    uint64_t backups_started; /* by one message, with no input sent then */
+    uint64_t plans;           /* that the heuristic made */
+    double row_work;          /* rating-seconds for a row, or 0 if none was timed */
 
     /* A request is a device that is left with nothing to do. One that gets no task at once is
      * counted under its first cause. */
@@ -56,7 +59,8 @@ struct pg_observation {
     unsigned device_index;
     bool own; /* the device is the coordinator's */
     enum pg_fate fate;
-    uint64_t rows, bytes_in, bytes_out;
+    uint64_t rows; /* that were accepted from it */
+    uint64_t bytes_in, bytes_out;
     uint64_t chunk_rows;
     bool fixed;         /* each of the job's tasks is one chunk */
     pg_time created_at; /* when the job's rows were ready to be placed */

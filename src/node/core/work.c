@@ -17,6 +17,8 @@ static const struct pg_message_route routes[] = {
     [PG_MSG__BODY_RESULT] = {pg_coordinator_on_result, pg_coordinator_admit,
                              pg_coordinator_no_room},
     [PG_MSG__BODY_WITHDRAW] = {.handle = pg_donor_on_withdraw},
+    [PG_MSG__BODY_HELD] = {.handle = pg_coordinator_on_held},
+    [PG_MSG__BODY_START] = {.handle = pg_donor_on_start},
     [PG_MSG__BODY_FAILURE] = {.handle = pg_coordinator_on_failure},
     [PG_MSG__BODY_CLOSE] = {.handle = pg_donor_on_close},
     [PG_MSG__BODY_WANT] = {.handle = pg_uploads_on_want},

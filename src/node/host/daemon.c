@@ -19,6 +19,8 @@
 
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
 
+#define HAND_BACK_LIMIT (3 * PG_SECOND)
+
 struct daemon {
     struct pg_host host; /* first, so that the host's hook can find the rest */
     const struct pg_daemon_options *options;
@@ -261,6 +263,24 @@ static void start(struct daemon *daemon)
         become_ready(daemon);
 }
 
+static void wake_up(uv_timer_t *timer)
+{
+    (void)timer;
+}
+
+/* Rows that are finished, or nearly, go back before the goodbye. */
+static void hand_back(struct daemon *daemon)
+{
+    struct pg_host *host = &daemon->host;
+    const pg_time until = pg_host_now() + HAND_BACK_LIMIT;
+    if (pg_node_donor_status(host->core).guest_seats == 0)
+        return;
+    uv_timer_start(&daemon->hours, wake_up, HAND_BACK_LIMIT / PG_MS + 1, 0);
+    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_OFFER});
+    while (pg_node_donor_status(host->core).guest_seats && pg_host_now() < until)
+        uv_run(&host->loop, UV_RUN_ONCE);
+}
+
 static void serve(struct daemon *daemon)
 {
     struct pg_host *host = &daemon->host;
@@ -273,6 +293,7 @@ static void serve(struct daemon *daemon)
     start(daemon);
     if (!daemon->error->status)
         uv_run(&host->loop, UV_RUN_DEFAULT);
+    hand_back(daemon);
 
     for (size_t i = 0; i < PG_COUNT(STOP_SIGNALS); i++)
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);

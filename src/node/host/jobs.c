@@ -149,8 +149,8 @@ static bool run_split(struct chore *chore)
 
 static bool run_merge(struct chore *chore)
 {
-    return pg_job_merge(chore->job->data, chore->action.span, &chore->action.peer,
-                        chore->payload->bytes, &chore->error);
+    return pg_job_merge(chore->job->data, &chore->action.task, chore->action.rows,
+                        &chore->action.peer, chore->payload->bytes, &chore->error);
 }
 
 static bool run_finish(struct chore *chore)

@@ -165,6 +165,9 @@ json_t *pg_json_report(const struct pg_report *report, pg_time now)
     set_count(object, "tasks", report->tasks);
     set_count(object, "executions", report->executions);
     set_count(object, "failovers", report->failovers);
+    set_count(object, "checkpoints", report->checkpoints);
+    set_count(object, "backups", report->backups);
+    set_count(object, "backups_started", report->backups_started);
     set_count(object, "plans", report->plans);
     set(object, "seconds", json_real(pg_seconds(now - report->started_at)));
     set_count(object, "bytes_sent", report->bytes_sent);

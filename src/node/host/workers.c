@@ -194,9 +194,12 @@ static void on_failed(struct warm *warm, enum pg_fault fault, const char *error,
     char *text =
         pg_format("%s%s%s", error, shown ? "\nits last output:\n" : "", printed + length - shown);
     const bool awaited = is_at_work(warm);
+    const bool at_task = warm->ready && warm->host->workers->work[warm->device].launch;
     retire(warm);
     if (awaited)
-        answer_fault(warm->host, warm->device, fault, text);
+        answer(warm->host, warm->device,
+               (struct pg_event){
+                   .kind = PG_EVENT_FAULT, .fault = fault, .text = text, .flag = at_task});
     free(text);
 }
 
@@ -383,6 +386,31 @@ static struct warm *find_or_start(struct pg_host *host, const struct pg_action *
     return warm;
 }
 
+/* The worker is given a stint as a task of its own. */
+static bool cut_stint(struct work *work, struct pg_range rows, struct pg_error *error)
+{
+    struct pg_task part = pg_task_part(&work->task, rows);
+    struct pg_layout layout;
+    pg_task_layout(&part, work->launch, &layout);
+    struct pg_payload *input = layout.in_size ? pg_payload_in_memory(layout.in_size, error) : NULL;
+    if (input)
+        pg_task_excerpt(&work->task, work->launch, work->input->bytes, &part, input->bytes);
+    pg_task_free(&work->task);
+    pg_payload_drop(work->input);
+    work->task = part;
+    work->input = input;
+    return input || layout.in_size == 0;
+}
+
+static bool make_buffers(struct work *work, struct pg_range rows, struct pg_error *error)
+{
+    if (pg_range_size(rows) != pg_task_rows(&work->task) && !cut_stint(work, rows, error))
+        return false;
+    struct pg_layout layout;
+    pg_task_layout(&work->task, work->launch, &layout);
+    return layout.out_size == 0 || (work->output = pg_payload_in_memory(layout.out_size, error));
+}
+
 /* On failure the device has been answered. */
 static bool gather_task(struct pg_host *host, struct pg_action *action, struct work *work)
 {
@@ -402,10 +430,8 @@ static bool gather_task(struct pg_host *host, struct pg_action *action, struct w
         PG_PUSH(work->wholes, whole);
     }
 
-    struct pg_layout layout;
     struct pg_error error;
-    pg_task_layout(&work->task, work->launch, &layout);
-    if (layout.out_size == 0 || (work->output = pg_payload_in_memory(layout.out_size, &error)))
+    if (make_buffers(work, action->rows, &error))
         return true;
     answer_fault(host, action->device, PG_FAULT_MACHINE, error.text);
     return false;

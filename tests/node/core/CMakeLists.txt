@@ -1,4 +1,4 @@
-foreach(name donor floods jobs members scheduling)
+foreach(name donor failover floods jobs members scheduling)
   pg_test(${name} SOURCES mock_host.c mock_swarm.c USES pg_core)
 endforeach()
 

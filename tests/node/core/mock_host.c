@@ -20,7 +20,7 @@ void mock_job_free(struct mock_job *job)
         pg_task_free(check);
     free(job->plan.checks.items);
     free(job->plan.wholes.items);
-    free(job->merges);
+    free(job->merged.items);
     free(job->allotment);
     free(job->observations.items);
     free_report(job->report);
@@ -32,7 +32,8 @@ static void make_plan(struct pg_plan *plan, const struct mock_job_options *optio
     const struct pg_element element = {PG_FLOAT, 1};
     plan->grid = (struct pg_grid){.rows = options->chunks * MOCK_CHUNK_ROWS,
                                   .chunks = options->chunks,
-                                  .chunk_rows = MOCK_CHUNK_ROWS};
+                                  .chunk_rows = MOCK_CHUNK_ROWS,
+                                  .fixed = options->fixed};
     plan->launch.rows = plan->grid.rows;
     plan->launch.args[0] = (struct pg_arg){.role = PG_ROLE_IN, .element = element, .count = 1};
     plan->launch.args[1] = (struct pg_arg){.role = PG_ROLE_OUT, .element = element, .count = 1};
@@ -56,7 +57,6 @@ void mock_submit(struct mock_host *host, struct mock_job_options options)
     struct mock_job *job = &host->job;
     mock_job_free(job);
     job->id = pg_id_of(&host->swarm->now, sizeof host->swarm->now);
-    job->merges = pg_alloc(options.chunks, sizeof *job->merges);
     make_plan(&job->plan, &options);
     const struct pg_submission submission = {.name = "mock",
                                              .program = PROGRAM,
@@ -83,8 +83,7 @@ const struct pg_report *mock_finish(struct mock_host *host)
     PG_EACH (share, job->report->shares)
         rows += share->rows;
     assert_int_equal(rows, job->plan.grid.rows);
-    for (uint64_t chunk = 0; chunk < job->plan.grid.chunks; chunk++)
-        assert_int_equal(job->merges[chunk], 1);
+    assert_true(pg_ranges_cover(&job->merged, (struct pg_range){0, rows}));
     return job->report;
 }
 
@@ -107,7 +106,10 @@ static void answer_device(struct mock_host *host, pg_time delay, enum pg_fault f
                           struct pg_event event)
 {
     if (fault)
-        event = (struct pg_event){.kind = PG_EVENT_FAULT, .fault = fault, .text = "mock fault"};
+        event = (struct pg_event){.kind = PG_EVENT_FAULT,
+                                  .fault = fault,
+                                  .text = "mock fault",
+                                  .flag = host->swarm->cursed.fault != PG_FAULT_NONE};
     host->working = true;
     mock_post(host, delay, event)->work = ++host->work;
 }
@@ -117,6 +119,10 @@ static void run_task(struct mock_host *host, const struct pg_action *action)
     struct pg_layout layout;
     pg_task_layout(&action->task, action->launch, &layout);
     assert_int_equal(action->payload ? *(uint64_t *)action->payload : 0, layout.in_size);
+
+    struct pg_task part = pg_task_part(&action->task, action->rows);
+    pg_task_layout(&part, action->launch, &layout);
+    pg_task_free(&part);
 
     struct pg_event ran = {.kind = PG_EVENT_RAN, .text = ""};
     if (host->lose_blob) {
@@ -129,8 +135,13 @@ static void run_task(struct mock_host *host, const struct pg_action *action)
     } else {
         ran.size = layout.out_size - host->short_results;
         ran.text = host->prints;
-        const double seconds = (double)pg_task_rows(&action->task) / host->rows_per_second;
-        answer_device(host, (pg_time)(seconds * PG_SECOND), host->task_fault, ran);
+        const double seconds = (double)pg_range_size(action->rows) / host->rows_per_second;
+        const bool cursed = pg_range_overlaps(action->rows, host->swarm->cursed.rows);
+        host->cursed_runs += cursed;
+        host->run_at = host->swarm->now;
+        host->run_rows = action->rows;
+        answer_device(host, cursed ? host->swarm->cursed.after : (pg_time)(seconds * PG_SECOND),
+                      cursed ? host->swarm->cursed.fault : host->task_fault, ran);
     }
 }
 
@@ -145,13 +156,13 @@ static void use_device(struct mock_host *host, const struct pg_action *action)
             (struct pg_event){.kind = PG_EVENT_PREPARED, .signature = &SIGNATURE, .text = "mock"});
 }
 
-static void merge(struct mock_host *host, struct pg_span span)
+static void merge(struct mock_host *host, struct pg_range rows)
 {
     struct mock_job *job = &host->job;
-    for (uint64_t chunk = span.first; chunk < span.first + span.count; chunk++)
-        job->merges[chunk]++;
-    job->out_of_order |= span.first != job->next_chunk;
-    job->next_chunk = span.first + span.count;
+    const uint64_t before = job->merged.size;
+    job->out_of_order |= rows.first != before;
+    pg_ranges_add(&job->merged, rows);
+    assert_int_equal(job->merged.size, before + pg_range_size(rows));
     if (!job->first_merge_at)
         job->first_merge_at = host->swarm->now;
     mock_post(host, host->merge_time, (struct pg_event){.kind = PG_EVENT_MERGED, .id = job->id});
@@ -196,7 +207,7 @@ static void perform_for_job(struct mock_host *host, struct pg_action *action)
     } else if (action->kind == PG_ACTION_SPLIT) {
         split(host, action);
     } else if (action->kind == PG_ACTION_MERGE) {
-        merge(host, action->span);
+        merge(host, action->rows);
     } else if (action->kind == PG_ACTION_FINISH) {
         mock_post(host, 0, (struct pg_event){.kind = PG_EVENT_FINISHED, .id = job->id});
     } else if (action->kind == PG_ACTION_PRINT) {

@@ -13,8 +13,7 @@ enum { MOCK_HOSTS_MAX = 8, MOCK_CHUNK_ROWS = 100, MOCK_BUILD_MS = 100 };
 struct mock_job {
     struct pg_id id;
     struct pg_plan plan;
-    unsigned *merges; /* for each chunk */
-    uint64_t next_chunk;
+    struct pg_ranges merged;
     bool out_of_order;
     pg_time first_merge_at, ended_at;
     struct pg_report *report; /* once it has ended */
@@ -45,6 +44,9 @@ struct mock_host {
     unsigned dials, aborts, blobs_stored, blobs_removed;
     uint64_t work; /* numbers what the device is doing */
     bool working;
+    pg_time run_at; /* when its device last began rows */
+    struct pg_range run_rows;
+    unsigned cursed_runs;
     struct mock_job job;
     struct pg_bayes model;   /* as last stored */
     struct pg_action pinged; /* the last; its text is owned */
@@ -76,6 +78,11 @@ struct mock_swarm {
     PG_VEC(struct mock_link) links;
     void (*tamper)(void *context, struct pg_buf *message); /* sees each one sent; or NULL */
     void *tamper_context;
+    struct {
+        struct pg_range rows;
+        enum pg_fault fault;
+        pg_time after;
+    } cursed;                   /* rows that fail on any device */
     long handles, most_handles; /* that the cores hold */
 };
 
@@ -108,7 +115,7 @@ size_t mock_open_links(const struct mock_swarm *swarm);
 
 struct mock_job_options {
     uint64_t chunks;
-    bool remote;
+    bool remote, fixed;
     uint64_t whole_size; /* a multiple of 4, which also names the table; 0 for none */
     pg_time timeout;
     struct pg_terms terms;
@@ -117,7 +124,7 @@ struct mock_job_options {
 
 void mock_submit(struct mock_host *host, struct mock_job_options options);
 
-/* Run until the host's job ends. If it is done, asserts that each chunk was merged once. */
+/* Run until the host's job ends. If it is done, asserts that each row was merged once. */
 const struct pg_report *mock_finish(struct mock_host *host);
 
 uint64_t mock_rows_by(const struct pg_report *report, const struct mock_host *host);

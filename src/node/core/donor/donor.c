@@ -10,6 +10,11 @@
 /* The host repeats its offer as its clock moves, and a smaller change than this is no news. */
 #define OFFER_SLACK (2 * PG_SECOND)
 
+/* For a stint to end when the hours have, and for a coordinator to close a seat that is given up.
+ */
+#define STINT_WAIT (2 * PG_SECOND)
+#define CLOSE_WAIT (10 * PG_SECOND)
+
 struct pg_donor *pg_donor_new(size_t devices)
 {
     struct pg_donor *donor = pg_alloc(1, sizeof *donor);
@@ -33,20 +38,29 @@ void pg_donor_free(struct pg_donor *donor)
 struct pg_donor_status pg_node_donor_status(const struct pg_node *node)
 {
     const struct pg_donor *donor = node->donor;
-    struct pg_donor_status status = {donor->places.count, donor->places.count > 0,
+    struct pg_donor_status status = {donor->places.count, 0, donor->places.count > 0,
                                      node->offers_until != 0, donor->rows_given};
     for (size_t i = 0; i < node->config.device_count; i++)
         status.busy |= donor->stations[i].working;
+    PG_EACH (place, donor->places)
+        status.guest_seats += (*place)->submitter != &node->self;
     return status;
 }
 
-struct pg_place *pg_place_find(const struct pg_node *node, const struct pg_peer *submitter,
-                               uint64_t number)
+static struct pg_place *find_any(const struct pg_node *node, const struct pg_peer *submitter,
+                                 uint64_t number)
 {
     PG_EACH (place, node->donor->places)
         if ((*place)->submitter == submitter && (*place)->number == number)
             return *place;
     return NULL;
+}
+
+struct pg_place *pg_place_find(const struct pg_node *node, const struct pg_peer *submitter,
+                               uint64_t number)
+{
+    struct pg_place *place = find_any(node, submitter, number);
+    return place && !place->forgotten_at ? place : NULL;
 }
 
 void pg_place_launch(const struct pg_place *place, struct pg_launch *launch)
@@ -67,13 +81,32 @@ static void leave_device(struct pg_node *node, struct pg_place *place, bool abor
         pg_act(node, (struct pg_action){.kind = PG_ACTION_ABORT, .device = place->device});
 }
 
+void pg_place_interrupt(struct pg_node *node, struct pg_place *place)
+{
+    leave_device(node, place, true);
+}
+
+void pg_chore_free(struct pg_node *node, struct pg_chore *chore)
+{
+    pg_release(node, chore->input);
+    pg_task_free(&chore->task);
+}
+
 void pg_place_drop_chore(struct pg_node *node, struct pg_place *place, size_t index)
 {
     if (index == 0 && place->built)
-        leave_device(node, place, true);
-    pg_release(node, place->chores.items[index].input);
-    pg_task_free(&place->chores.items[index].task);
+        pg_place_interrupt(node, place);
+    pg_chore_free(node, &place->chores.items[index]);
     PG_REMOVE(place->chores, index);
+}
+
+static void drop_chores(struct pg_node *node, struct pg_place *place)
+{
+    PG_EACH (chore, place->chores)
+        pg_chore_free(node, chore);
+    PG_EACH (chore, place->backups)
+        pg_chore_free(node, chore);
+    place->chores.count = place->backups.count = 0;
 }
 
 /* A short job can end before a cold donor has built it. If that build were stopped, the donor
@@ -81,40 +114,54 @@ void pg_place_drop_chore(struct pg_node *node, struct pg_place *place, size_t in
 static void close_place(struct pg_node *node, struct pg_place *place, bool keep_building)
 {
     leave_device(node, place, place->built || !keep_building);
-    while (place->chores.count)
-        pg_place_drop_chore(node, place, 0);
-
+    drop_chores(node, place);
     place->account->places--;
     pg_peer_done_with(node, place->submitter);
     PG_REMOVE_VALUE(node->donor->places, place);
     free(place->chores.items);
+    free(place->backups.items);
     free(place->wholes.items);
     free(place->withdrawn.items);
     pg_buf_free(&place->launch);
     free(place);
 }
 
-static void send_failure(struct pg_node *node, struct pg_peer *to, uint64_t seat,
-                         enum pg_fault fault, const char *text)
+static PgMsgFailure failure_of(uint64_t seat, enum pg_fault fault, const char *text)
 {
     PgMsgFailure failure = PG_MSG_FAILURE__INIT;
     failure.seat = seat;
     failure.fault = fault;
     failure.text = (char *)text;
+    return failure;
+}
+
+static void send_failure(struct pg_node *node, struct pg_peer *to, uint64_t seat,
+                         enum pg_fault fault, const char *text)
+{
+    PgMsgFailure failure = failure_of(seat, fault, text);
     pg_send(node, to, PG_MESSAGE(FAILURE, failure, &failure));
+}
+
+static void give_up(struct pg_node *node, struct pg_place *place, PgMsgFailure failure)
+{
+    if (place->submitter != &node->self)
+        pg_act_log(node, "gave up job %s of %s: %.*s", pg_id_short(&place->job).text,
+                   place->submitter->contact.name, (int)strcspn(failure.text, "\n"), failure.text);
+    failure.results = place->results;
+    pg_send(node, place->submitter, PG_MESSAGE(FAILURE, failure, &failure));
+    pg_place_interrupt(node, place);
+    drop_chores(node, place);
+    place->forgotten_at = node->now + (place->results ? CLOSE_WAIT : 1);
+    node->unsettled = true;
 }
 
 void pg_place_fail(struct pg_node *node, struct pg_place *place, enum pg_fault fault,
                    const char *text)
 {
-    if (place->submitter != &node->self)
-        pg_act_log(node, "gave up job %s of %s: %.*s", pg_id_short(&place->job).text,
-                   place->submitter->contact.name, (int)strcspn(text, "\n"), text);
-    send_failure(node, place->submitter, place->number, fault, text);
-    close_place(node, place, false);
+    give_up(node, place, failure_of(place->number, fault, text));
 }
 
-static const char OUT_OF_HOURS[] = "the hours that it offers are over";
+static const char OUT_OF_HOURS[] = "it is leaving, or its hours are over";
 
 static size_t seats_held(const struct pg_node *node, const struct pg_peer *submitter)
 {
@@ -132,7 +179,7 @@ void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
                              .number = offer->seat,
                              .device = offer->device,
                              .program_size = offer->program_size};
-    if (pg_place_find(node, in->from, offer->seat))
+    if (find_any(node, in->from, offer->seat))
         return;
     if (!pg_field_id(offer->job, &place.job) || !pg_field_id(offer->program, &place.program) ||
         offer->program_size == 0 || offer->program_size > PG_PROGRAM_MAX) {
@@ -173,7 +220,7 @@ void pg_donor_on_launch(struct pg_node *node, struct pg_incoming *in)
 
 void pg_donor_on_close(struct pg_node *node, struct pg_incoming *in)
 {
-    struct pg_place *place = pg_place_find(node, in->from, in->message->close->seat);
+    struct pg_place *place = find_any(node, in->from, in->message->close->seat);
     if (place)
         close_place(node, place, in->message->close->finished);
 }
@@ -193,9 +240,9 @@ static void offer_until(struct pg_node *node, pg_time until)
         pg_card_announce(node);
     if (PG_MAX(until, before) - PG_MIN(until, before) > OFFER_SLACK)
         pg_member_beat_now(node);
-    for (size_t i = node->donor->places.count; !until && i-- > 0;)
-        if (node->donor->places.items[i]->submitter != &node->self)
-            pg_place_fail(node, node->donor->places.items[i], PG_FAULT_BUSY, OUT_OF_HOURS);
+    PG_EACH (place, node->donor->places)
+        if (!until && (*place)->submitter != &node->self && !(*place)->leaves_at)
+            (*place)->leaves_at = node->now + STINT_WAIT;
 }
 
 void pg_donor_offer(struct pg_node *node, const struct pg_event *event)
@@ -217,21 +264,6 @@ static void send_ready(struct pg_node *node, struct pg_place *place, const struc
     place->built = true;
 }
 
-static void send_result(struct pg_node *node, struct pg_place *place, const struct pg_event *event)
-{
-    const struct pg_chore *done = &place->chores.items[0];
-    PgMsgResult result = PG_MSG_RESULT__INIT;
-    result.seat = place->number;
-    result.number = done->number;
-    result.microseconds = (uint64_t)(node->now - node->donor->stations[place->device].since);
-    result.printed = (char *)event->text;
-    pg_send_with(node, place->submitter, PG_MESSAGE(RESULT, result, &result), event->payload,
-                 event->size);
-    if (place->submitter != &node->self && !done->task.check)
-        node->donor->rows_given += pg_task_rows(&done->task);
-    pg_place_drop_chore(node, place, 0);
-}
-
 void pg_donor_device_answered(struct pg_node *node, const struct pg_event *event)
 {
     struct pg_station *station = &node->donor->stations[event->device];
@@ -242,14 +274,16 @@ void pg_donor_device_answered(struct pg_node *node, const struct pg_event *event
         return;
     }
     leave_device(node, place, false);
+    PgMsgFailure failure = failure_of(place->number, event->fault, event->text);
+    failure.died = event->flag;
     if (event->kind == PG_EVENT_PREPARED)
         send_ready(node, place, event);
     else if (event->kind == PG_EVENT_RAN)
-        send_result(node, place, event);
+        pg_stint_end(node, place, event);
     else if (event->kind == PG_EVENT_BLOB_LOST)
         place->supplied = false;
     else
-        pg_place_fail(node, place, event->fault, event->text);
+        give_up(node, place, failure);
 }
 
 static bool needs(const struct pg_place *place, const struct pg_id *blob)
@@ -274,8 +308,8 @@ void pg_donor_blob_failed(struct pg_node *node, const struct pg_id *blob, const 
     char *text = pg_format("cannot fetch blob %s: %s", pg_id_short(blob).text, reason);
     for (size_t i = node->donor->places.count; i-- > 0;) {
         struct pg_place *place = node->donor->places.items[i];
-        if (!place->supplied && pg_id_equal(&place->submitter->contact.id, from) &&
-            needs(place, blob))
+        if (!place->supplied && !place->forgotten_at &&
+            pg_id_equal(&place->submitter->contact.id, from) && needs(place, blob))
             pg_place_fail(node, place, PG_FAULT_MACHINE, text);
     }
     free(text);
@@ -312,14 +346,27 @@ static void supply(struct pg_node *node, struct pg_place *place)
     free(text);
 }
 
+static void tend(struct pg_node *node, struct pg_place *place)
+{
+    const bool computing = node->donor->stations[place->device].place == place && place->built;
+    if (place->forgotten_at) {
+        if (pg_due(node, place->forgotten_at))
+            close_place(node, place, false);
+    } else if (place->leaves_at) {
+        if (!computing || pg_due(node, place->leaves_at))
+            pg_place_fail(node, place, PG_FAULT_BUSY, OUT_OF_HOURS);
+    } else if (!place->supplied) {
+        supply(node, place);
+    }
+}
+
 void pg_donor_advance(struct pg_node *node)
 {
     struct pg_donor *donor = node->donor;
     if (node->offers_until && pg_due(node, node->offers_until))
         offer_until(node, 0);
     for (size_t i = donor->places.count; i-- > 0;)
-        if (!donor->places.items[i]->supplied)
-            supply(node, donor->places.items[i]);
+        tend(node, donor->places.items[i]);
     for (unsigned device = 0; donor->places.count && device < node->config.device_count; device++)
         pg_turns_advance(node, device);
 }

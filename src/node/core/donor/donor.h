@@ -6,7 +6,10 @@
 #include "node/core/state.h"
 
 /* What one member can make a donor hold. Past these, the seat is refused or given up. */
-enum { PG_SEATS_PER_SUBMITTER = 64, PG_TASKS_PER_SEAT = 3 };
+enum { PG_SEATS_PER_SUBMITTER = 64, PG_TASKS_PER_SEAT = 3, PG_BACKUPS_PER_SEAT = 2 };
+
+/* A backup that has been started is a task, beyond the usual. */
+enum { PG_CHORES_PER_SEAT = PG_TASKS_PER_SEAT + PG_BACKUPS_PER_SEAT };
 
 /* With the MiB needed, and the MiB given. */
 #define PG_TOO_LARGE "a task needs %.0f MiB with its whole tables, and it gives at most %.0f MiB"
@@ -18,6 +21,7 @@ void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in);
 void pg_donor_on_launch(struct pg_node *node, struct pg_incoming *in);
 void pg_donor_on_task(struct pg_node *node, struct pg_incoming *in);
 void pg_donor_on_withdraw(struct pg_node *node, struct pg_incoming *in);
+void pg_donor_on_start(struct pg_node *node, struct pg_incoming *in);
 void pg_donor_on_close(struct pg_node *node, struct pg_incoming *in);
 enum pg_admission pg_donor_admit(struct pg_node *node, const struct pg_incoming *in);
 void pg_donor_no_room(struct pg_node *node, const struct pg_incoming *in, const char *reason);

@@ -1,14 +1,17 @@
-/* Tasks as they reach a donor: whether each is taken in, and their withdrawal. */
+/* Tasks as they reach a donor: whether each is taken in, and what is said of it afterwards. */
 #include "node/core/donor/place.h"
 
-enum { WITHDRAWN_MAX = 4 * PG_TASKS_PER_SEAT };
+enum { WITHDRAWN_MAX = 4 * PG_CHORES_PER_SEAT };
 
 static double memory_held_by_others(const struct pg_node *node, const struct pg_place *place)
 {
     double bytes = 0;
-    PG_EACH (other, node->donor->places)
+    PG_EACH (other, node->donor->places) {
         PG_EACH (chore, (*other)->chores)
             bytes += *other == place ? 0 : chore->memory;
+        PG_EACH (chore, (*other)->backups)
+            bytes += *other == place ? 0 : chore->memory;
+    }
     return bytes;
 }
 
@@ -35,7 +38,9 @@ static enum pg_fault judge_task(const struct pg_node *node, const struct pg_plac
                                 const struct pg_incoming *in, struct pg_chore *chore,
                                 struct pg_error *error)
 {
-    if (!place->launch.size || place->chores.count == PG_TASKS_PER_SEAT) {
+    const bool full = in->message->task->backup ? place->backups.count == PG_BACKUPS_PER_SEAT
+                                                : place->chores.count >= PG_CHORES_PER_SEAT;
+    if (!place->launch.size || full) {
         pg_error_set(error, PG_FAILED, "a task came out of turn");
         return PG_FAULT_MACHINE;
     }
@@ -97,30 +102,85 @@ void pg_donor_no_room(struct pg_node *node, const struct pg_incoming *in, const 
 
 void pg_donor_on_task(struct pg_node *node, struct pg_incoming *in)
 {
-    struct pg_chore chore = {.number = in->message->task->number, .input = in->payload};
+    const PgMsgTask *task = in->message->task;
+    struct pg_chore chore = {.number = task->number,
+                             .input = in->payload,
+                             .was_backup = task->backup,
+                             .stint_time = task->stint_ms * PG_MS};
     struct pg_place *place = place_for_task(node, in, &chore);
     if (!place)
         return;
+    in->payload = NULL;
+    chore.next = chore.task.first;
+    chore.stint_rows = chore.task.check ? 0 : task->stint_rows;
+    if (task->backup) {
+        PgMsgOrder held = PG_MSG_ORDER__INIT;
+        held.seat = place->number;
+        held.number = task->number;
+        PG_PUSH(place->backups, chore);
+        pg_send(node, in->from, PG_MESSAGE(HELD, held, &held));
+        return;
+    }
     if (place->chores.count == 0)
         pg_turns_wake(node, place);
     PG_PUSH(place->chores, chore);
-    in->payload = NULL;
+}
+
+/* chores->count if it is not there. */
+static size_t index_of(const pg_chores *chores, uint64_t number)
+{
+    size_t index = 0;
+    while (index < chores->count && chores->items[index].number != number)
+        index++;
+    return index;
+}
+
+/* It goes first. A stint that is cut short for it is run again later. */
+void pg_donor_on_start(struct pg_node *node, struct pg_incoming *in)
+{
+    const PgMsgOrder *start = in->message->start;
+    struct pg_place *place = pg_place_find(node, in->from, start->seat);
+    if (!place)
+        return;
+    const size_t index = index_of(&place->backups, start->number);
+    struct pg_chore chore = {0};
+    struct pg_launch launch;
+    if (index < place->backups.count) {
+        chore = place->backups.items[index];
+        pg_place_launch(place, &launch);
+    }
+    if (!chore.task.pieces || chore.task.check || place->chores.count >= PG_CHORES_PER_SEAT ||
+        !pg_task_has_part(&chore.task, &launch,
+                          (struct pg_range){start->row, pg_task_range(&chore.task).end})) {
+        pg_place_fail(node, place, PG_FAULT_MACHINE, "a backup was started out of turn");
+        return;
+    }
+    PG_REMOVE(place->backups, index);
+    pg_place_interrupt(node, place);
+    pg_turns_wake(node, place);
+    chore.next = start->row;
+    PG_PUSH(place->chores, chore);
+    memmove(place->chores.items + 1, place->chores.items, (place->chores.count - 1) * sizeof chore);
+    place->chores.items[0] = chore;
 }
 
 /* A task that is not here is either done, or still behind this message. */
 void pg_donor_on_withdraw(struct pg_node *node, struct pg_incoming *in)
 {
-    const PgMsgWithdraw *withdraw = in->message->withdraw;
+    const PgMsgOrder *withdraw = in->message->withdraw;
     struct pg_place *place = pg_place_find(node, in->from, withdraw->seat);
     if (!place)
         return;
-    for (size_t i = 0; i < place->chores.count; i++) {
-        if (place->chores.items[i].number == withdraw->number) {
-            pg_place_drop_chore(node, place, i);
-            return;
-        }
+    const size_t chore = index_of(&place->chores, withdraw->number);
+    const size_t backup = index_of(&place->backups, withdraw->number);
+    if (chore < place->chores.count) {
+        pg_place_drop_chore(node, place, chore);
+    } else if (backup < place->backups.count) {
+        pg_chore_free(node, &place->backups.items[backup]);
+        PG_REMOVE(place->backups, backup);
+    } else {
+        if (place->withdrawn.count == WITHDRAWN_MAX)
+            PG_REMOVE(place->withdrawn, 0);
+        PG_PUSH(place->withdrawn, withdraw->number);
     }
-    if (place->withdrawn.count == WITHDRAWN_MAX)
-        PG_REMOVE(place->withdrawn, 0);
-    PG_PUSH(place->withdrawn, withdraw->number);
 }

@@ -9,7 +9,14 @@ struct pg_chore {
     struct pg_task task;
     pg_handle input;
     double memory;
+    bool was_backup;
+    uint64_t next;       /* the first row that has not gone back */
+    uint64_t stint_rows; /* for the next stint; 0 for all */
+    pg_time stint_time;
+    uint64_t stints, stint_end; /* begun so far; the row where the last will end */
 };
+
+typedef PG_VEC(struct pg_chore) pg_chores;
 
 /* What one submitter has had of one device. */
 struct pg_account {
@@ -33,8 +40,13 @@ struct pg_place {
     bool supplied;                  /* every blob that it is known to need is here */
     struct pg_buf launch;           /* empty until it comes */
     PG_VEC(struct pg_whole) wholes; /* with no files */
-    PG_VEC(struct pg_chore) chores; /* the first may be on the device */
-    PG_VEC(uint64_t) withdrawn;     /* tasks whose withdrawal has overtaken them */
+    pg_chores backups;
+    pg_chores chores;           /* the first may be on the device */
+    PG_VEC(uint64_t) withdrawn; /* tasks whose withdrawal has overtaken them */
+
+    uint64_t results;     /* that it has sent */
+    pg_time leaves_at;    /* once its hours are over: when it is given up, stint or no stint */
+    pg_time forgotten_at; /* once it is given up: when it goes, if its coordinator says nothing */
 
     struct pg_account *account;
     pg_time served;      /* on that account's clock */
@@ -62,18 +74,32 @@ struct pg_donor {
 
 /* donor.c */
 
+/* One that has not been given up, or NULL. */
 struct pg_place *pg_place_find(const struct pg_node *node, const struct pg_peer *submitter,
                                uint64_t number);
 
-/* Tell its coordinator, and free it. */
+/* Tell its coordinator, and drop its tasks. It lasts until the coordinator has had its results. */
 void pg_place_fail(struct pg_node *node, struct pg_place *place, enum pg_fault fault,
                    const char *text);
 
-/* If it is on the device, that is stopped. */
+/* If the device is at work for it, that is stopped. */
+void pg_place_interrupt(struct pg_node *node, struct pg_place *place);
+
+/* Likewise, if it is this chore. */
 void pg_place_drop_chore(struct pg_node *node, struct pg_place *place, size_t index);
+
+void pg_chore_free(struct pg_node *node, struct pg_chore *chore);
 
 /* The launch has come. */
 void pg_place_launch(const struct pg_place *place, struct pg_launch *launch);
+
+/* stints.c */
+
+/* Make `run` the action for the next stint of its first chore. */
+void pg_stint_begin(struct pg_node *node, struct pg_place *place, struct pg_action *run);
+
+/* Send the rows back, and drop the chore if they are its last. */
+void pg_stint_end(struct pg_node *node, struct pg_place *place, const struct pg_event *ran);
 
 /* turns.c */
 

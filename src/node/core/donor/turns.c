@@ -112,7 +112,7 @@ static void count_sharers(struct pg_node *node, unsigned device)
     }
     PG_EACH (place, node->donor->places) {
         const struct pg_account *account = (*place)->account;
-        if ((*place)->device != device)
+        if ((*place)->device != device || (*place)->forgotten_at)
             continue;
         const unsigned siblings = account->active + !is_active(node, *place);
         if (account->is_owners)
@@ -132,7 +132,8 @@ static struct pg_place *first_in_line(const struct pg_node *node, unsigned devic
     struct pg_place *first = NULL;
     PG_EACH (each, node->donor->places) {
         struct pg_place *place = *each;
-        if (place->device != device || !place->supplied || (place->built && !place->chores.count))
+        if (place->device != device || !place->supplied || place->leaves_at ||
+            place->forgotten_at || (place->built && !place->chores.count))
             continue;
         if (!first ||
             (place->account == first->account ? place->served < first->served
@@ -159,13 +160,8 @@ static void start(struct pg_node *node, struct pg_place *place)
                                .device = place->device,
                                .id = place->program,
                                .peer = place->submitter->contact.id};
-    if (place->built) {
-        action.kind = PG_ACTION_RUN;
-        action.launch = pg_resize(NULL, 1, sizeof *action.launch);
-        pg_place_launch(place, action.launch);
-        action.task = pg_task_copy(&place->chores.items[0].task);
-        action.payload = place->chores.items[0].input;
-    }
+    if (place->built)
+        pg_stint_begin(node, place, &action);
     struct pg_station *station = station_of(node, place);
     station->working = true;
     station->place = place;

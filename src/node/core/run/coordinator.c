@@ -122,10 +122,11 @@ static void check_time_limit(struct pg_node *node, struct pg_run *run)
 static void schedule(struct pg_node *node, struct pg_run *run)
 {
     pg_results_advance(node, run);
-    pg_copies_advance(node, run);
+    pg_deadlines_advance(node, run);
     pg_placing_advance(node, run);
     pg_review_advance(node, run);
     pg_planning_advance(node, run);
+    pg_backups_advance(node, run);
     pg_due(node, pg_agenda_next(&run->deadlines));
 }
 
@@ -156,6 +157,8 @@ static void free_run(struct pg_run *run)
     pg_index_free(&run->splitting);
     free(run->hires.items);
     free(run->failure.text);
+    free(run->deaths.items);
+    free(run->unbacked.items);
     free(run->seats.items);
     free(run->backlog.items);
     free(run->checks_to_place.items);

@@ -1,5 +1,9 @@
 /* Whose fault a failure is, and whether the job can go on. */
+#include <inttypes.h>
+
 #include "node/core/run/run.h"
+
+enum { DEATHS_MAX = 64 };
 
 static bool blames_kernel(enum pg_fault fault)
 {
@@ -14,8 +18,9 @@ static void fail_run(struct pg_run *run)
     pg_run_end(run, PG_JOB_FAILED, kernel_is_wrong ? PG_BAD_INPUT : PG_FAILED, run->failure.text);
 }
 
-/* A kernel that fails here, or alike on two peers, is at fault itself. One report of a read
- * outside its rows is enough: a second device might make the same read and not notice. */
+/* A kernel that fails here, or alike on two peers, is at fault itself; a crash and a hang are
+ * alike. One report of a read outside its rows is enough: a second device might make the same read
+ * and not notice. */
 static bool is_fault_of_job(const struct pg_node *node, const struct pg_seat *seat,
                             enum pg_fault fault)
 {
@@ -23,7 +28,7 @@ static bool is_fault_of_job(const struct pg_node *node, const struct pg_seat *se
     if (!blames_kernel(fault) || (fault == PG_FAULT_BUILD && run->binding))
         return false;
     return fault == PG_FAULT_SPLIT || seat->peer == &node->self ||
-           (fault == run->failure.fault &&
+           (PG_MIN(fault, PG_FAULT_CRASH) == PG_MIN(run->failure.fault, PG_FAULT_CRASH) &&
             !pg_id_equal(&run->failure.peer, &seat->peer->contact.id));
 }
 
@@ -50,17 +55,61 @@ void pg_seat_fail(struct pg_node *node, struct pg_seat *seat, enum pg_fault faul
     pg_seat_close(node, seat, fault == PG_FAULT_MACHINE ? PG_FATE_FAILED : PG_FATE_CANCELLED);
 }
 
+/* Workers are killed for many reasons, but the same rows on two peers are no accident. */
+static bool has_killed_twice(const struct pg_seat *seat)
+{
+    struct pg_run *run = seat->run;
+    if (!seat->copies.count || seat->copies.items[0]->task.check)
+        return false;
+    const struct pg_copy *copy = seat->copies.items[0];
+    const struct pg_death death = {seat->peer->contact.id,
+                                   {copy->next, copy->next + pg_copy_rows_to_result(copy)}};
+    PG_EACH (earlier, run->deaths)
+        if (pg_range_overlaps(earlier->rows, death.rows) &&
+            !pg_id_equal(&earlier->peer, &death.peer))
+            return true;
+    if (run->deaths.count == DEATHS_MAX)
+        PG_REMOVE(run->deaths, 0);
+    PG_PUSH(run->deaths, death);
+    return false;
+}
+
+static void part(struct pg_node *node, struct pg_seat *seat)
+{
+    const enum pg_fault fault = seat->parting.fault;
+    if (seat->parting.died && has_killed_twice(seat)) {
+        char *text =
+            pg_format("the task from row %" PRIu64 " killed its worker on two peers; on %s: %s",
+                      seat->copies.items[0]->next, seat->peer->contact.name, seat->parting.text);
+        pg_run_end(seat->run, PG_JOB_FAILED, PG_FAILED, text);
+        free(text);
+    }
+    if (fault <= PG_FAULT_MACHINE && seat->peer != &node->self)
+        pg_recruit_retry(node, seat, fault == PG_FAULT_BUSY);
+    pg_seat_fail(node, seat, fault, seat->parting.text);
+}
+
+void pg_seat_count_result(struct pg_node *node, struct pg_seat *seat)
+{
+    if (++seat->results >= seat->parting.results && seat->parting.text)
+        part(node, seat);
+}
+
+/* If the results that it promises never come, its tasks stall like any others. */
 void pg_coordinator_on_failure(struct pg_node *node, struct pg_incoming *in)
 {
     const PgMsgFailure *failure = in->message->failure;
     struct pg_seat *seat = pg_seats_find(node, in->from, failure->seat);
     const bool known = failure->fault > PG_FAULT_NONE && failure->fault <= PG_FAULT_STUCK;
-    const enum pg_fault fault = known ? failure->fault : PG_FAULT_MACHINE;
-    if (!seat)
+    if (!seat || seat->parting.text)
         return;
-    if (fault <= PG_FAULT_MACHINE && in->from != &node->self)
-        pg_recruit_retry(node, seat, fault == PG_FAULT_BUSY);
-    pg_seat_fail(node, seat, fault, failure->text);
+    seat->parting.text = pg_format("%.*s", (int)PG_ERROR_MAX, failure->text);
+    seat->parting.fault = known ? failure->fault : PG_FAULT_MACHINE;
+    seat->parting.results = failure->results;
+    seat->parting.died = failure->died && seat->parting.fault == PG_FAULT_MACHINE;
+    if (seat->results >= failure->results || !seat->copies.count ||
+        seat->parting.fault == PG_FAULT_SPLIT)
+        part(node, seat);
 }
 
 static const char *why_no_seats(const struct pg_node *node, const struct pg_run *run)

@@ -9,19 +9,50 @@
 
 static const double DRIFT = 0.15;
 
-double pg_seat_time(const struct pg_seat *seat, uint64_t chunks)
+double pg_seat_time(const struct pg_seat *seat, double chunks)
 {
     const struct pg_run *run = seat->run;
-    const double rows = (double)chunks * run->chunk_rows;
+    const double rows = chunks * run->chunk_rows;
     if (pg_seat_is_timed(seat))
-        return pg_task_time(&seat->timing, rows, (double)chunks * run->chunk_bytes);
+        return pg_task_time(&seat->timing, rows, chunks * run->chunk_bytes);
     if (seat->rating < 1)
         return 0;
     return pg_rated_time(rows * run->report.row_work, pg_efficiency(0, 0), seat->rating) *
            PG_MAX(seat->timing.sharers, 1);
 }
 
-/* A task that has overrun is taken to need as long again as it has had. */
+double pg_copy_chunks_left(const struct pg_copy *copy)
+{
+    return copy->task.check ? 0
+                            : (double)(copy->left.end - copy->next) / copy->seat->run->chunk_rows;
+}
+
+uint64_t pg_backlog_chunks(const struct pg_run *run)
+{
+    const double chunks = ceil((double)run->backlog.size / run->chunk_rows - 1e-9);
+    return run->backlog.size ? (uint64_t)fmax(chunks, 1) : 0;
+}
+
+/* A stint is at least the least that can be run alone. */
+uint64_t pg_copy_rows_to_result(const struct pg_copy *copy)
+{
+    const struct pg_seat *seat = copy->seat;
+    if (!copy->stint_rows)
+        return copy->left.end - copy->next;
+    const double rows = pg_seat_is_timed(seat) && copy->on_device
+                            ? fmin(seat->timing.speed * copy->stint_seconds, (double)PG_ROWS_MAX)
+                            : (double)copy->stint_rows;
+    return pg_task_next_cut(&copy->task, &seat->run->plan->launch, copy->next, (uint64_t)rows) -
+           copy->next;
+}
+
+double pg_copy_time_to_result(const struct pg_copy *copy)
+{
+    const double rows = (double)pg_copy_rows_to_result(copy);
+    return copy->task.check ? 0 : pg_seat_time(copy->seat, rows / copy->seat->run->chunk_rows);
+}
+
+/* A result that is late is taken to need as long again as it has had. */
 double pg_seat_backlog(const struct pg_node *node, const struct pg_seat *seat,
                        const struct pg_copy *upto)
 {
@@ -30,9 +61,10 @@ double pg_seat_backlog(const struct pg_node *node, const struct pg_seat *seat,
         const struct pg_copy *copy = *each;
         const bool running = each == seat->copies.items && copy->stage == PG_COPY_SENT;
         const double had = running ? pg_seconds(node->now - pg_copy_start(copy)) : 0;
-        const double needs = copy->task.check ? 0 : pg_seat_time(seat, copy->span.count);
+        const double needs = copy->task.check ? 0 : pg_seat_time(seat, pg_copy_chunks_left(copy));
         const double travel = copy->queued ? 0 : seat->timing.round_trip;
-        seconds += had < needs + travel ? needs + travel - had : had;
+        const double due = running ? pg_copy_time_to_result(copy) + travel : INFINITY;
+        seconds += had < due ? needs + travel - had : had + needs + travel - due;
         if (copy == upto)
             break;
     }
@@ -55,7 +87,9 @@ uint64_t pg_seat_capacity(const struct pg_node *node, const struct pg_seat *seat
     const struct pg_run *run = seat->run;
     double chunks = fmax(seat->memory / (2 * run->chunk_bytes + 1), 1);
     const double offered = pg_offered_seconds(node, seat->peer), each = hopeful_chunk_time(seat);
-    if (run->heuristic && each > 0 && !isinf(offered))
+    const bool can_be_cut =
+        !run->terms.no_checkpoints && !pg_launch_keeps_chunks(&run->plan->launch);
+    if (run->heuristic && each > 0 && !isinf(offered) && !can_be_cut)
         chunks = fmin(chunks, fmax(offered - pg_seat_backlog(node, seat, NULL), 0) / each);
     return (uint64_t)fmin(chunks, (double)run->task_chunks);
 }
@@ -84,7 +118,7 @@ void pg_seat_rerate(struct pg_seat *seat)
     struct pg_run *run = seat->run;
     const bool works = pg_seat_is_timed(seat) && !seat->yielding && !pg_seat_is_stalled(seat);
     const uint64_t chunks = PG_MAX(seat->proven, 1);
-    const double rate = works ? (double)chunks / pg_seat_time(seat, chunks) : 0;
+    const double rate = works ? (double)chunks / pg_seat_time(seat, (double)chunks) : 0;
     run->rate = fmax(run->rate + rate - seat->rate, rate);
     seat->rate = rate;
     run->wants_plan |= fabs(rate - seat->planned_rate) > DRIFT * seat->planned_rate;

@@ -32,7 +32,7 @@ void pg_placing_begin(struct pg_node *node, struct pg_run *run)
     run->checks_to_pass = run->plan->checks.count;
     for (size_t i = 0; i < run->plan->checks.count; i++)
         PG_PUSH(run->checks_to_place, i);
-    pg_ranges_add(&run->backlog, (struct pg_range){0, run->plan->grid.chunks});
+    pg_ranges_add(&run->backlog, (struct pg_range){0, run->plan->grid.rows});
     run->chunk_rows = 1;
     if (run->plan->grid.chunks)
         weigh_chunks(run);
@@ -47,7 +47,7 @@ void pg_placing_feed(struct pg_seat *seat)
 
 static bool has_room(const struct pg_seat *seat)
 {
-    return seat->supplied && !seat->yielding && !pg_seat_is_stalled(seat) &&
+    return seat->supplied && !seat->yielding && !seat->parting.text && !pg_seat_is_stalled(seat) &&
            seat->copies.count < PG_TASKS_PER_SEAT;
 }
 
@@ -62,7 +62,7 @@ static bool has_room_for_rows(const struct pg_seat *seat)
         last = (*copy)->task.check ? last : *copy;
     if (!last)
         return true;
-    const double chunks = (double)last->span.count;
+    const double chunks = (double)last->chunks;
     return pg_seat_is_timed(seat) &&
            pg_worth_queueing(&seat->timing, chunks * run->chunk_rows, chunks * run->chunk_bytes);
 }
@@ -89,7 +89,8 @@ static bool rescue(struct pg_node *node, struct pg_seat *seat)
         return false;
     const uint64_t capacity = pg_seat_capacity(node, seat);
     PG_EACH (copy, run->stalled) {
-        if ((*copy)->span.count <= capacity && pg_copy_is_stranded(*copy)) {
+        if ((*copy)->chunks <= capacity && pg_copy_is_stranded(*copy) &&
+            pg_copy_may_spread(node, *copy)) {
             pg_copy_again(node, seat, *copy);
             return true;
         }
@@ -124,7 +125,7 @@ static uint64_t within_plan(const struct pg_node *node, struct pg_seat *seat, ui
         return 0;
     run->wants_plan = true;
     const double spare = pg_run_horizon(run) - pg_seat_backlog(node, seat, NULL);
-    const double each = pg_seat_time(seat, chunks) / (double)chunks;
+    const double each = pg_seat_time(seat, (double)chunks) / (double)chunks;
     return (uint64_t)fmin(fmax(spare, 0) / each, (double)chunks);
 }
 
@@ -134,12 +135,13 @@ static uint64_t task_size(struct pg_node *node, struct pg_seat *seat)
 {
     const struct pg_run *run = seat->run;
     const uint64_t kept = run->remote ? latecomers(node, run) : 0;
-    if (run->backlog.size <= kept)
+    const uint64_t backlog = pg_backlog_chunks(run);
+    if (backlog <= kept)
         return 0;
     const struct pg_outlook outlook = {run->chunk_rows, run->chunk_bytes,
-                                       (double)run->backlog.size / run->rate, run->seats.count};
+                                       (double)backlog / run->rate, run->seats.count};
     const uint64_t chunks = pg_task_chunks(&seat->timing, &outlook, seat->proven);
-    return within_plan(node, seat, PG_MIN(chunks, run->backlog.size - kept));
+    return within_plan(node, seat, PG_MIN(chunks, backlog - kept));
 }
 
 static bool place_rows(struct pg_node *node, struct pg_seat *seat)
@@ -148,15 +150,19 @@ static bool place_rows(struct pg_node *node, struct pg_seat *seat)
     if (!run->backlog.size || pg_merger_is_behind(run) || pg_seat_is_too_far(node, seat) ||
         (seat->peer != &node->self && waits_for_latecomers(node, run)))
         return false;
-    const struct pg_range next = run->backlog.items[0];
+    const struct pg_grid *grid = &run->plan->grid;
+    struct pg_range next = run->backlog.items[0];
+    const uint64_t first = pg_grid_chunk_of(grid, next.first);
     const uint64_t wanted = pg_seat_is_timed(seat) ? task_size(node, seat) : 1;
     const uint64_t capacity = pg_seat_capacity(node, seat);
-    const uint64_t chunks = PG_MIN(PG_MIN(wanted, capacity), pg_range_size(next));
+    const uint64_t chunks =
+        PG_MIN(PG_MIN(wanted, capacity), pg_grid_chunk_of(grid, next.end - 1) + 1 - first);
     if (chunks == 0)
         return false;
-    pg_ranges_remove(&run->backlog, (struct pg_range){next.first, next.first + chunks});
+    next.end = PG_MIN(next.end, pg_grid_start(grid, first + chunks));
+    pg_ranges_remove(&run->backlog, next);
     seat->taken += chunks;
-    pg_copy_rows(node, seat, (struct pg_span){next.first, chunks});
+    pg_copy_dispatch(node, pg_copy_new(node, seat, next));
     return true;
 }
 

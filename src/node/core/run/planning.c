@@ -14,7 +14,8 @@ static const double STEP = 1.02;
 
 bool pg_seat_is_plannable(const struct pg_node *node, const struct pg_seat *seat)
 {
-    return seat->rate > 0 && !pg_seat_is_too_far(node, seat) && pg_seat_capacity(node, seat) > 0;
+    return seat->rate > 0 && !seat->parting.text && !pg_seat_is_too_far(node, seat) &&
+           pg_seat_capacity(node, seat) > 0;
 }
 
 static double rounded(double seconds)
@@ -61,8 +62,8 @@ static void begin(struct pg_node *node, struct pg_run *run)
     }
     allotment->heuristic = run->heuristic;
     allotment->chunks = allotment->count == seats.count
-                            ? run->backlog.size
-                            : (uint64_t)ceil((double)run->backlog.size * planned_rate / rate);
+                            ? pg_backlog_chunks(run)
+                            : (uint64_t)ceil((double)pg_backlog_chunks(run) * planned_rate / rate);
     free(seats.items);
     pg_act(node, (struct pg_action){
                      .kind = PG_ACTION_PLAN, .id = run->report.id, .allotment = allotment});

@@ -31,23 +31,42 @@ static struct pg_share *share_of(struct pg_seat *seat)
     return &report->shares.items[seat->share - 1];
 }
 
-/* The copy that this result answers, if any. A result of the wrong size costs the seat. */
+static bool is_well_formed(const struct pg_copy *copy, const struct pg_incoming *in)
+{
+    const struct pg_launch *launch = &copy->seat->run->plan->launch;
+    const struct pg_range rows = {copy->next, in->message->result->end};
+    if (copy->task.check)
+        return in->size == 0;
+    if (!pg_task_has_part(&copy->task, launch, rows) ||
+        (!copy->stint_rows && rows.end != copy->left.end))
+        return false;
+    struct pg_task part = pg_task_part(&copy->task, rows);
+    struct pg_layout layout;
+    pg_task_layout(&part, launch, &layout);
+    pg_task_free(&part);
+    return in->size == layout.out_size;
+}
+
+/* The copy that this result answers, if any. A malformed result costs the seat. */
 static struct pg_copy *answered(struct pg_node *node, const struct pg_incoming *in)
 {
     const PgMsgResult *result = in->message->result;
     struct pg_seat *seat = pg_seats_find(node, in->from, result->seat);
     struct pg_copy *copy = NULL;
-    for (size_t i = 0; seat && i < seat->copies.count; i++)
-        if (seat->copies.items[i]->number == result->number)
-            copy = seat->copies.items[i];
-    if (!copy || copy->stage != PG_COPY_SENT)
+    if (!seat)
         return NULL;
-    if (in->size == copy->out_size)
-        return copy;
-    share_of(seat)->rejected++;
-    pg_copy_end(node, copy, PG_FATE_REJECTED, PG_NEVER);
-    pg_seat_fail(node, seat, PG_FAULT_UNFIT, "its result is not of the task's size");
-    return NULL;
+    PG_EACH (each, seat->copies)
+        if ((*each)->number == result->number && (*each)->stage == PG_COPY_SENT)
+            copy = *each;
+    if (!copy) {
+        pg_seat_count_result(node, seat);
+    } else if (!is_well_formed(copy, in)) {
+        share_of(seat)->rejected++;
+        pg_copy_end(node, copy, PG_FATE_REJECTED);
+        pg_seat_fail(node, seat, PG_FAULT_UNFIT, "its result is not of the task's size");
+        return NULL;
+    }
+    return copy;
 }
 
 enum pg_admission pg_coordinator_admit(struct pg_node *node, const struct pg_incoming *in)
@@ -81,54 +100,82 @@ static void calibrate_ratings(const struct pg_seat *seat)
 }
 
 /* What one seat's result says of the job as a whole. */
-static void calibrate(struct pg_node *node, const struct pg_copy *copy, pg_time on_device)
+static void calibrate(struct pg_node *node, const struct pg_copy *copy,
+                      const struct pg_timed *timed)
 {
     const struct pg_seat *seat = copy->seat;
     struct pg_run *run = seat->run;
     node->task_seconds = run->task_seconds =
-        pg_speed_update(run->task_seconds, pg_seat_time(seat, copy->span.count));
+        pg_speed_update(run->task_seconds, pg_seat_time(seat, (double)copy->chunks));
     run->chunk_seconds = pg_speed_update(run->chunk_seconds, pg_seat_time(seat, 1));
     if (seat->rating >= 1)
         calibrate_ratings(seat);
     if (seat->peer != &node->self)
         return;
-    const double speed = (double)pg_task_rows(&copy->task) / pg_seconds(PG_MAX(on_device, 1));
+    const double speed = timed->rows / fmax(timed->on_device, pg_seconds(1));
     run->home.speed = fmax(speed, seat->timing.speed) / PG_MAX(seat->timing.sharers, 1);
-    run->home.known |= on_device >= TELLING_TASK || copy->span.count == run->task_chunks;
+    run->home.known |= timed->on_device >= pg_seconds(TELLING_TASK) ||
+                       (copy->chunks == run->task_chunks && !copy->stint_rows);
 }
 
-static void measure(struct pg_node *node, const struct pg_copy *copy, pg_time on_device)
+/* A later stint waits for no input, and travels behind the one before. */
+static void measure(struct pg_node *node, struct pg_copy *copy, const struct pg_incoming *in)
 {
     struct pg_seat *seat = copy->seat;
-    const bool own = seat->peer == &node->self;
-    const struct pg_timed timed = {.rows = (double)pg_task_rows(&copy->task),
-                                   .bytes = own ? 0 : (double)(copy->in_size + copy->out_size),
+    const PgMsgResult *result = in->message->result;
+    const bool first = copy->on_device == 0;
+    const pg_time on_device =
+        (pg_time)PG_MIN(result->microseconds, (uint64_t)(node->now - copy->sent_at));
+    const uint64_t bytes = in->size + (first ? copy->in_size : 0);
+    const struct pg_timed timed = {.rows = (double)(result->end - copy->next),
+                                   .bytes = seat->peer == &node->self ? 0 : (double)bytes,
                                    .on_device = pg_seconds(on_device),
                                    .waited = pg_seconds(node->now - pg_copy_start(copy)),
                                    .queued = copy->queued};
     seat->run->timed += !pg_seat_is_timed(seat);
     pg_timing_learn(&seat->timing, &timed);
-    seat->proven = PG_MAX(seat->proven, copy->span.count);
+    seat->proven = PG_MAX(seat->proven, copy->chunks);
     seat->hire->setbacks = 0;
-    calibrate(node, copy, on_device);
+    copy->queued = true;
+    copy->on_device += PG_MAX(on_device, 1);
+    copy->bytes_out += in->size;
+    calibrate(node, copy, &timed);
 }
 
-static void accept_rows(const struct pg_copy *copy, pg_handle output)
+static void queue_for_merging(struct pg_run *run, struct pg_unmerged result)
 {
-    struct pg_run *run = copy->seat->run;
-    struct pg_share *share = share_of(copy->seat);
-    const uint64_t rows = pg_task_rows(&copy->task);
-    share->rows += rows;
-    share->tasks++;
-    run->report.rows_done += rows;
-    run->report.tasks++;
-
-    const struct pg_unmerged result = {copy->span, copy->seat->peer->contact.id, output};
     size_t place = run->unmerged.count;
     PG_PUSH(run->unmerged, result);
-    for (; place && run->unmerged.items[place - 1].span.first > result.span.first; place--)
+    for (; place && run->unmerged.items[place - 1].rows.first > result.rows.first; place--)
         run->unmerged.items[place] = run->unmerged.items[place - 1];
     run->unmerged.items[place] = result;
+}
+
+/* Each copy starts at a row that the others have reached, so what is left is always a tail. */
+static void accept_rows(struct pg_copy *copy, struct pg_incoming *in)
+{
+    struct pg_run *run = copy->seat->run;
+    const struct pg_range computed = {copy->next, in->message->result->end};
+    const struct pg_range rows = {copy->left.first, computed.end};
+    copy->next = computed.end;
+    if (rows.end <= rows.first)
+        return;
+    struct pg_copy *twin = copy;
+    do
+        twin->left.first = rows.end;
+    while ((twin = twin->twin) != copy);
+
+    struct pg_share *share = share_of(copy->seat);
+    const bool last = rows.end == copy->left.end;
+    copy->rows_accepted += pg_range_size(rows);
+    share->rows += pg_range_size(rows);
+    share->tasks += last;
+    run->report.rows_done += pg_range_size(rows);
+    run->report.tasks += last;
+    run->report.checkpoints += !last;
+    queue_for_merging(
+        run, (struct pg_unmerged){computed, rows, last, copy->seat->peer->contact.id, in->payload});
+    in->payload = NULL;
 }
 
 static void pass_on_printed(struct pg_node *node, struct pg_run *run, const char *text)
@@ -144,27 +191,44 @@ static void pass_on_printed(struct pg_node *node, struct pg_run *run, const char
                                     .text = pg_format("%.*s%s", (int)length, text, cut)});
 }
 
+static void note_progress(struct pg_node *node, struct pg_copy *copy)
+{
+    struct pg_seat *seat = copy->seat;
+    if (seat->peer != &node->self)
+        pg_backups_want(copy);
+    pg_seat_rerate(seat);
+    pg_deadline_set(node, seat);
+    pg_placing_feed(seat);
+}
+
 void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in)
 {
     struct pg_copy *copy = answered(node, in);
     if (!copy)
         return;
-    struct pg_run *run = copy->seat->run;
-    const pg_time on_device =
-        (pg_time)PG_MIN(in->message->result->microseconds, (uint64_t)(node->now - copy->sent_at));
+    struct pg_seat *seat = copy->seat;
+    struct pg_run *run = seat->run;
     if (copy->task.check) {
         run->checks_to_pass--;
     } else {
-        measure(node, copy, on_device);
-        accept_rows(copy, in->payload);
-        in->payload = NULL;
+        measure(node, copy, in);
+        accept_rows(copy, in);
     }
+    seat->freed_at = node->now;
+    PG_EACH (each, seat->copies)
+        (*each)->stalled = false;
     if (in->from == &node->self)
         run->home.heard_at = node->now;
     pass_on_printed(node, run, in->message->result->printed);
-    while (copy->twin != copy)
-        pg_copy_withdraw(node, copy->twin);
-    pg_copy_end(node, copy, PG_FATE_DELIVERED, on_device);
+
+    if (copy->task.check || copy->next == copy->left.end) {
+        while (copy->twin != copy)
+            pg_copy_withdraw(node, copy->twin);
+        pg_copy_end(node, copy, PG_FATE_DELIVERED);
+    } else {
+        note_progress(node, copy);
+    }
+    pg_seat_count_result(node, seat);
 }
 
 /* Tasks run beside the split check, but nothing is written until it has passed. */
@@ -177,7 +241,10 @@ void pg_results_advance(struct pg_node *node, struct pg_run *run)
     run->merging = true;
     pg_act(node, (struct pg_action){.kind = PG_ACTION_MERGE,
                                     .id = run->report.id,
-                                    .span = next.span,
+                                    .task = pg_grid_task_of_rows(&run->plan->grid,
+                                                                 &run->plan->launch, next.computed),
+                                    .rows = next.rows,
+                                    .number = next.ends_task,
                                     .peer = next.author,
                                     .payload = next.output});
     pg_release(node, next.output);

@@ -41,7 +41,8 @@ void pg_review_soon(const struct pg_node *node, struct pg_run *run)
     run->review_at = PG_MIN(run->review_at, run->reviewed_at + least_wait(run));
 }
 
-/* Only a peer that has been seen to fail, and is often away, has its tasks insured. */
+/* Only a peer that has been seen to fail, and is often away, has its tasks insured. What is at
+ * risk is the time until its next checkpoint. */
 static size_t copies_wanted(const struct pg_node *node, const struct pg_copy *copy)
 {
     size_t wanted = COPIES_MAX;
@@ -50,9 +51,8 @@ static size_t copies_wanted(const struct pg_node *node, const struct pg_copy *co
         const struct pg_standing standing = pg_standing_now(node, twin->seat->peer);
         if (!standing.failures || pg_availability(&standing) >= PG_HIGH_AVAILABILITY)
             return 1;
-        const size_t enough =
-            pg_copies_for_completion(pg_seat_time(twin->seat, twin->span.count) / 60,
-                                     pg_mean_up_time(&standing), PG_WANTED_COMPLETION);
+        const size_t enough = pg_copies_for_completion(
+            pg_copy_time_to_result(twin) / 60, pg_mean_up_time(&standing), PG_WANTED_COMPLETION);
         wanted = PG_MIN(wanted, enough);
         twin = twin->twin;
     } while (twin != copy);
@@ -73,11 +73,10 @@ static double time_to_result(const struct pg_node *node, const struct pg_copy *c
 }
 
 /* A rating makes a seat seem no quicker than those that have been timed. 0 if nothing is known. */
-static double helpers_time(const struct pg_seat *seat, uint64_t chunks)
+static double helpers_time(const struct pg_seat *seat, double chunks)
 {
     const double seconds = pg_seat_time(seat, chunks);
-    return pg_seat_is_timed(seat) ? seconds
-                                  : fmax(seconds, (double)chunks * seat->run->chunk_seconds);
+    return pg_seat_is_timed(seat) ? seconds : fmax(seconds, chunks * seat->run->chunk_seconds);
 }
 
 /* With no estimate a task may simply be a long one, and one more copy is enough. */
@@ -85,7 +84,10 @@ static bool is_worth_copying(const struct pg_node *node, const struct pg_copy *c
                              const struct pg_seat *idle)
 {
     const size_t copies = pg_copy_count(copy);
-    const double takes = helpers_time(idle, copy->span.count);
+    const double takes =
+        helpers_time(idle, (double)pg_range_size(copy->left) / idle->run->chunk_rows);
+    if (!pg_copy_may_spread(node, copy))
+        return false;
     if (pg_copy_is_stranded(copy))
         return copy->task.check || takes > 0 || copies < 2;
     if (copy->task.check || !idle->run->heuristic || idle->run->backlog.size ||
@@ -114,7 +116,7 @@ static size_t choose_helper(const struct pg_node *node, const struct seats *idle
     for (size_t i = from; i < PG_MIN(idle->count, from + CONSIDERED); i++) {
         const struct pg_seat *seat = idle->items[i];
         const double takes = helpers_time(seat, 1);
-        if (takes * MARGIN < least && copy->span.count <= pg_seat_capacity(node, seat) &&
+        if (takes * MARGIN < least && copy->chunks <= pg_seat_capacity(node, seat) &&
             (copy->stalled || !pg_seat_is_too_far(node, seat))) {
             best = i;
             least = takes;
@@ -145,7 +147,7 @@ static void copy_laggards(struct pg_node *node, struct pg_run *run, struct seats
     struct pg_copy *too_large = NULL;
     PG_EACH (laggard, laggards) {
         const size_t best = choose_helper(node, idle, used, laggard->copy);
-        if (best == idle->count && used < idle->count && laggard->copy->span.count > 1 &&
+        if (best == idle->count && used < idle->count && laggard->copy->chunks > 1 &&
             pg_copy_is_stranded(laggard->copy) && pg_seat_capacity(node, idle->items[used]))
             too_large = laggard->copy;
         if (best == idle->count || !is_worth_copying(node, laggard->copy, idle->items[best]))
@@ -162,7 +164,7 @@ static void copy_laggards(struct pg_node *node, struct pg_run *run, struct seats
 
 static bool is_idle(const struct pg_seat *seat)
 {
-    return seat->supplied && !seat->yielding && seat->copies.count == 0;
+    return seat->supplied && !seat->yielding && !seat->parting.text && seat->copies.count == 0;
 }
 
 /* Whether rows are left that nobody will ask for, while a seat that could take them is idle. */
@@ -176,7 +178,7 @@ static bool lacks_plan(const struct pg_node *node, const struct pg_run *run)
         allotted += (*seat)->allowed - PG_MIN((*seat)->taken, (*seat)->allowed);
         wasted |= is_idle(*seat);
     }
-    return wasted && allotted < run->backlog.size;
+    return wasted && allotted < pg_backlog_chunks(run);
 }
 
 static void offer_rows(struct pg_node *node, struct pg_run *run)

@@ -18,11 +18,19 @@ struct pg_copy {
     uint64_t number;
     enum { PG_COPY_SPLITTING, PG_COPY_SPLIT, PG_COPY_SENT } stage;
     struct pg_task task;
-    struct pg_span span; /* unless it is a check */
-    size_t check;        /* if it is: which of the plan's */
-    pg_handle input;     /* while PG_COPY_SPLIT */
-    uint64_t in_size, out_size;
+    size_t check;    /* if it is one: which of the plan's */
+    uint64_t chunks; /* if not: that it has rows of */
+    pg_handle input; /* while PG_COPY_SPLIT */
+    uint64_t in_size;
+    struct pg_range left; /* the rows that no copy has returned */
+    uint64_t next;        /* where its own next result begins */
+
+    /* A backup is in seat->backups until it is started, and has no twin. */
+    struct pg_copy *primary, *backup;
+    size_t unbacked; /* one more than its index in run->unbacked, or 0 */
+
     struct pg_copy *twin; /* a ring of the copies of this task, perhaps of itself alone */
+    bool displaced;       /* by a backup, and is being taken back through no fault */
     bool stalled;         /* its seat is overdue, and has delivered nothing since */
 
     /* Once it is sent. */
@@ -31,6 +39,10 @@ struct pg_copy {
     bool late;   /* it was the one that was overdue */
     struct pg_features features;
     double reliability;
+    uint64_t stint_rows; /* of its first; 0 if it comes back in one piece */
+    double stint_seconds;
+    uint64_t rows_accepted, bytes_out;
+    pg_time on_device;
 };
 
 /* One device's place in the job. Its peer is online. */
@@ -55,11 +67,20 @@ struct pg_seat {
     uint64_t proven; /* the chunks of the largest task that it has finished */
     double rate;     /* chunks a second, as counted in run->rate */
 
-    PG_VEC(struct pg_copy *) copies; /* oldest first */
-    pg_time freed_at;                /* when the one before the oldest ended */
-    struct pg_timer deadline;        /* of the oldest */
-    bool hungry;                     /* it is in run->hungry */
-    bool asking;                     /* it has been left with nothing, and that is not counted */
+    PG_VEC(struct pg_copy *) copies; /* in the order that it runs them */
+    PG_VEC(struct pg_copy *) backups;
+    pg_time freed_at;         /* when it last returned anything, or its first task ended */
+    struct pg_timer deadline; /* of the oldest */
+    bool hungry;              /* it is in run->hungry */
+    bool asking;              /* it has been left with nothing, and that is not counted */
+
+    uint64_t results; /* that have come, wanted or not */
+    struct {
+        char *text; /* NULL unless its donor has given it up, and has results on their way */
+        enum pg_fault fault;
+        uint64_t results;
+        bool died;
+    } parting;
 
     uint64_t taken, allowed; /* chunks: so far, and by the last plan */
     double planned_rate;
@@ -82,9 +103,16 @@ struct pg_hire {
 
 /* A result on its way to the merger. */
 struct pg_unmerged {
-    struct pg_span span;
+    struct pg_range computed, rows; /* all that its output has, and those that are wanted */
+    bool ends_task;
     struct pg_id author;
     pg_handle output;
+};
+
+/* A worker that was killed while it had these rows. */
+struct pg_death {
+    struct pg_id peer;
+    struct pg_range rows;
 };
 
 /* A seat in the plan that is being made. */
@@ -118,6 +146,7 @@ struct pg_run {
         struct pg_id peer;
         char *text;
     } failure;
+    PG_VEC(struct pg_death) deaths;
 
     PG_VEC(struct pg_seat *) seats;
     size_t supplied, timed; /* how many of them are */
@@ -130,7 +159,7 @@ struct pg_run {
     uint64_t task_chunks;           /* the most in one task */
 
     /* Placing. */
-    struct pg_ranges backlog; /* chunks */
+    struct pg_ranges backlog; /* rows */
     PG_VEC(size_t) checks_to_place;
     PG_VEC(struct pg_copy *) stalled;   /* that have not been copied since */
     PG_VEC(struct pg_seat *) hungry;    /* that may have room for more */
@@ -144,6 +173,11 @@ struct pg_run {
     } home;
     bool blocked; /* it has seats, but none may be given a task */
     pg_time review_at, reviewed_at, stirred_at;
+
+    /* Backups. */
+    PG_VEC(struct pg_copy *) unbacked;
+    struct pg_copy *backup_on_its_way;
+    size_t next_to_back;
 
     /* Planning. */
     PG_VEC(struct pg_planned) planning; /* empty unless the host is at it */
@@ -210,40 +244,74 @@ void pg_seat_close(struct pg_node *node, struct pg_seat *seat, enum pg_fate fate
 void pg_seat_fail(struct pg_node *node, struct pg_seat *seat, enum pg_fault fault,
                   const char *text);
 
+/* Count one more result of the seat. If its donor has given it up and that was the last, fail it.
+ */
+void pg_seat_count_result(struct pg_node *node, struct pg_seat *seat);
+
 /* Why the run waits, or NULL. With no seats, and none to be hoped for, it is failed. */
 const char *pg_run_wait_or_fail(const struct pg_node *node, struct pg_run *run);
 
 /* copies.c */
 
-void pg_copy_rows(struct pg_node *node, struct pg_seat *seat, struct pg_span span);
+/* A copy of these rows, which the seat has not been given yet; and giving it. */
+struct pg_copy *pg_copy_new(struct pg_node *node, struct pg_seat *seat, struct pg_range rows);
+void pg_copy_dispatch(struct pg_node *node, struct pg_copy *copy);
+
 void pg_copy_check(struct pg_node *node, struct pg_seat *seat, size_t check);
+
+/* Give the seat a copy of what is left of the original's task. */
 void pg_copy_again(struct pg_node *node, struct pg_seat *seat, struct pg_copy *original);
+
+/* A backup has been started, and is now such a copy, and its seat's first. */
+void pg_copy_put_first(struct pg_node *node, struct pg_copy *copy, struct pg_copy *original);
 
 void pg_copies_on_split(struct pg_node *node, struct pg_run *run, const struct pg_event *event);
 
-/* Learn from its fate, and free it. If it is the last and was not delivered, its task is queued
- * again. `on_device` is its donor's claim, or PG_NEVER. */
-void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate, pg_time on_device);
+/* Learn from its fate, and free it. If it is the last and was not delivered, the rows that are left
+ * go to its backup or to the backlog. */
+void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate);
 
-/* It is no longer wanted: tell its donor, and end it. */
+/* It is no longer wanted: tell its donor, and end it; or only tell its donor; or only free it. */
 void pg_copy_withdraw(struct pg_node *node, struct pg_copy *copy);
+void pg_copy_recall(struct pg_node *node, const struct pg_copy *copy);
+void pg_copy_free(struct pg_node *node, struct pg_copy *copy);
 
 size_t pg_copy_count(const struct pg_copy *copy);
 
-/* Whether every copy of its task has stalled. */
-bool pg_copy_is_stranded(const struct pg_copy *copy);
-
-/* When it could have been started, if it is the seat's oldest. */
+/* When its next rows could have been started, if it is the seat's first. */
 static inline pg_time pg_copy_start(const struct pg_copy *copy)
 {
     return PG_MAX(copy->sent_at, copy->seat->freed_at);
 }
 
-/* Set the seat's deadline afresh, since its oldest task or its estimates have changed. */
-void pg_copies_watch(struct pg_seat *seat);
+/* deadlines.c */
 
-/* Stall the tasks of the seats that are overdue. */
-void pg_copies_advance(struct pg_node *node, struct pg_run *run);
+/* The seat's first task or its estimates have changed. */
+void pg_deadline_set(const struct pg_node *node, struct pg_seat *seat);
+
+/* Stall the tasks of the seats that are overdue or silent. */
+void pg_deadlines_advance(struct pg_node *node, struct pg_run *run);
+
+/* Whether every copy of its task has stalled. */
+bool pg_copy_is_stranded(const struct pg_copy *copy);
+
+/* False if its task seems to hang whatever runs it. */
+bool pg_copy_may_spread(const struct pg_node *node, const struct pg_copy *copy);
+
+/* Another copy has beaten the one that a seat is at. Returns whether the seat counts as stuck. */
+bool pg_seat_overtaken(const struct pg_node *node, const struct pg_copy *oldest);
+
+/* backups.c */
+
+/* The copy is to have a backup if that pays; or it is ending, and is to have none. */
+void pg_backups_want(struct pg_copy *primary);
+void pg_backups_forget(struct pg_node *node, struct pg_copy *primary);
+
+/* False if it has none that is ready. */
+bool pg_backup_start(struct pg_node *node, struct pg_copy *primary);
+
+void pg_backup_drop(struct pg_node *node, struct pg_copy *backup);
+void pg_backups_advance(struct pg_node *node, struct pg_run *run);
 
 /* results.c */
 
@@ -265,13 +333,22 @@ static inline bool pg_seat_is_stalled(const struct pg_seat *seat)
 
 /* For this many chunks queued behind others: as measured, or else by its rating. 0 if there is
  * nothing to go by. */
-double pg_seat_time(const struct pg_seat *seat, uint64_t chunks);
+double pg_seat_time(const struct pg_seat *seat, double chunks);
+
+/* In chunks of the average size. A check has none. */
+double pg_copy_chunks_left(const struct pg_copy *copy);
+uint64_t pg_backlog_chunks(const struct pg_run *run);
+
+/* What its next result should hold, and the time for that. */
+uint64_t pg_copy_rows_to_result(const struct pg_copy *copy);
+double pg_copy_time_to_result(const struct pg_copy *copy);
 
 /* Until its tasks are all done. With `upto`, until that one is. */
 double pg_seat_backlog(const struct pg_node *node, const struct pg_seat *seat,
                        const struct pg_copy *upto);
 
-/* The most chunks that it can take in one more task, and finish while its offer lasts. */
+/* The most chunks that it can take in one more task, and finish while its offer lasts if
+ * unfinished chunks would be lost. */
 uint64_t pg_seat_capacity(const struct pg_node *node, const struct pg_seat *seat);
 
 /* Whether its rows are better computed on this node's own device, or that is about to be known. */

@@ -71,7 +71,7 @@ void pg_coordinator_on_status(struct pg_node *node, struct pg_incoming *in)
     if (!seat->supplied)
         return;
     pg_seat_rerate(seat);
-    pg_copies_watch(seat);
+    pg_deadline_set(node, seat);
     pg_placing_feed(seat);
     if (seat->yielding || seat->copies.count == 0)
         pg_review_soon(node, seat->run);
@@ -149,12 +149,19 @@ void pg_seat_close(struct pg_node *node, struct pg_seat *seat, enum pg_fate fate
     close.finished = seat->run->report.state == PG_JOB_DONE;
     pg_send(node, seat->peer, PG_MESSAGE(CLOSE, close, &close));
 
+    while (seat->backups.count) {
+        struct pg_copy *primary = seat->backups.items[0]->primary;
+        pg_backup_drop(node, primary->backup);
+        pg_backups_want(primary);
+    }
     for (; seat->copies.count; fate = PG_FATE_CANCELLED)
-        pg_copy_end(node, seat->copies.items[0], fate, PG_NEVER);
+        pg_copy_end(node, seat->copies.items[0], fate);
     pg_review_soon(node, seat->run);
     pg_peer_done_with(node, seat->peer);
     unlist(node, seat);
     free(seat->copies.items);
+    free(seat->backups.items);
+    free(seat->parting.text);
     free(seat);
 }
 
