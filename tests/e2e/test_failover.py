@@ -37,6 +37,7 @@ def test_only_the_rest_of_a_task_moves_whatever_befalls_its_donor(lab, job, tmp_
     killed.kill()
     until("a backup has started", lambda j: j["backups_started"] >= 1)
     leaves.stop()
+    assert "it is leaving" in leaves.read_log()
     frozen.node.send_signal(signal.SIGSTOP)
     submitter.wait_until_sees(leaves, "left")
     lab.home("rescuer").start("--join", submitter.invite())

@@ -18,6 +18,7 @@ static const struct pg_message_route routes[] = {
                              pg_coordinator_no_room},
     [PG_MSG__BODY_WITHDRAW] = {.handle = pg_donor_on_withdraw},
     [PG_MSG__BODY_HELD] = {.handle = pg_coordinator_on_held},
+    [PG_MSG__BODY_DROPPED] = {.handle = pg_coordinator_on_dropped},
     [PG_MSG__BODY_START] = {.handle = pg_donor_on_start},
     [PG_MSG__BODY_FAILURE] = {.handle = pg_coordinator_on_failure},
     [PG_MSG__BODY_CLOSE] = {.handle = pg_donor_on_close},

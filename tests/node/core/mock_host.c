@@ -38,6 +38,7 @@ static void make_plan(struct pg_plan *plan, const struct mock_job_options *optio
     plan->launch.args[0] = (struct pg_arg){.role = PG_ROLE_IN, .element = element, .count = 1};
     plan->launch.args[1] = (struct pg_arg){.role = PG_ROLE_OUT, .element = element, .count = 1};
     plan->launch.count = 2;
+    plan->launch.local[0] = options->local;
     if (options->whole_size) {
         struct pg_id id = {{0}};
         memcpy(id.bytes, &options->whole_size, sizeof options->whole_size);
@@ -48,7 +49,7 @@ static void make_plan(struct pg_plan *plan, const struct mock_job_options *optio
         PG_PUSH(plan->wholes, (struct pg_whole){id, -1, options->whole_size});
     }
     const uint64_t ends[] = {1, 2, 3};
-    if (options->chunks)
+    if (options->chunks && !options->local)
         PG_PUSH(plan->checks, (struct pg_task){0, pg_memdup(ends, sizeof ends), 3, true});
 }
 
@@ -135,7 +136,9 @@ static void run_task(struct mock_host *host, const struct pg_action *action)
     } else {
         ran.size = layout.out_size - host->short_results;
         ran.text = host->prints;
-        const double seconds = (double)pg_range_size(action->rows) / host->rows_per_second;
+        const uint64_t width = PG_MAX(host->width, 1);
+        const uint64_t waves = (pg_range_size(action->rows) + width - 1) / width;
+        const double seconds = (double)(waves * width) / host->rows_per_second;
         const bool cursed = pg_range_overlaps(action->rows, host->swarm->cursed.rows);
         host->cursed_runs += cursed;
         host->run_at = host->swarm->now;

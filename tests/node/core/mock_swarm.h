@@ -30,6 +30,7 @@ struct mock_host {
 
     /* How it behaves; tests may change these at any time. */
     double rows_per_second;
+    uint64_t width; /* fewer rows than this take as long as this many */
     pg_time check_time, merge_time, plan_time;
     enum pg_fault build_fault, task_fault, check_fault;
     bool silent;        /* it is cut off, and no connection is closed */
@@ -116,6 +117,7 @@ size_t mock_open_links(const struct mock_swarm *swarm);
 struct mock_job_options {
     uint64_t chunks;
     bool remote, fixed;
+    uint32_t local;      /* rows in a work-group, or 0 */
     uint64_t whole_size; /* a multiple of 4, which also names the table; 0 for none */
     pg_time timeout;
     struct pg_terms terms;

@@ -102,6 +102,55 @@ TEST(short_tasks_have_neither_backups_nor_checkpoints)
     mock_swarm_free(swarm);
 }
 
+TEST(stints_do_not_starve_a_wide_device)
+{
+    struct mock_swarm *swarm = begin(1, 1);
+    swarm->hosts[1].width = 25; /* 5 s, however few the rows */
+    assert_true(finish_in_seconds(swarm) < 2.5 * 20);
+    mock_swarm_free(swarm);
+}
+
+TEST(a_backup_that_does_not_fit_costs_no_real_task)
+{
+    struct mock_swarm *swarm = mock_swarm_of(1);
+    for (size_t i = 1; i <= 2; i++) {
+        swarm->hosts[i].config.max_memory = 1000; /* a task has 800 bytes */
+        swarm->hosts[i].rows_per_second = 5;
+        mock_join(&swarm->hosts[i], 0);
+    }
+    mock_submit(&swarm->hosts[0],
+                (struct mock_job_options){.chunks = 2, .remote = true, .fixed = true});
+    assert_true(finish_in_seconds(swarm) < 21);
+    const struct pg_report *report = swarm->hosts[0].job.report;
+    assert_int_equal(report->backups + report->failovers, 0);
+    assert_in_range(report->bytes_sent - 2 * 500, 3 * 400, 5 * 400 - 1); /* less the programs */
+    mock_swarm_free(swarm);
+}
+
+TEST(a_seat_whose_promised_results_never_come_is_closed)
+{
+    struct mock_swarm *swarm = begin(1, 1);
+    PgMsgFailure failure = PG_MSG_FAILURE__INIT;
+    failure.fault = PG_FAULT_UNFIT;
+    failure.text = (char *)"forged";
+    failure.results = UINT64_MAX;
+    mock_run_for(swarm, 2 * PG_SECOND);
+    for (failure.seat = 0; failure.seat < 100; failure.seat++)
+        mock_forge(&swarm->hosts[1], &swarm->hosts[0], PG_MESSAGE(FAILURE, failure, &failure), 0);
+    assert_contains(mock_finish(&swarm->hosts[0])->reason, "forged");
+    mock_swarm_free(swarm);
+}
+
+TEST(checkpoints_do_not_pile_up_before_a_merger_that_is_stuck)
+{
+    struct mock_swarm *swarm = begin(1, 1);
+    swarm->hosts[0].merge_time = 1000 * PG_SECOND;
+    swarm->hosts[1].rows_per_second = 1;
+    mock_run_for(swarm, 200 * PG_SECOND);
+    assert_in_range(swarm->most_handles, 60, 70);
+    mock_swarm_free(swarm);
+}
+
 TEST(when_the_hours_end_no_computed_row_is_lost)
 {
     struct mock_swarm *swarm = begin(1, 1);
@@ -172,6 +221,10 @@ int main(void)
         cmocka_unit_test(a_silent_peer_is_replaced_in_seconds_and_not_blamed_if_it_returns),
         cmocka_unit_test(a_peer_that_is_alive_but_makes_no_progress_is_replaced_too),
         cmocka_unit_test(short_tasks_have_neither_backups_nor_checkpoints),
+        cmocka_unit_test(stints_do_not_starve_a_wide_device),
+        cmocka_unit_test(a_backup_that_does_not_fit_costs_no_real_task),
+        cmocka_unit_test(a_seat_whose_promised_results_never_come_is_closed),
+        cmocka_unit_test(checkpoints_do_not_pile_up_before_a_merger_that_is_stuck),
         cmocka_unit_test(when_the_hours_end_no_computed_row_is_lost),
         cmocka_unit_test(
             a_task_that_kills_or_hangs_two_workers_fails_the_job_and_spreads_no_further),

@@ -201,7 +201,7 @@ TEST(no_task_is_started_that_cannot_end_within_the_hours_offered)
         donor->rows_per_second = 1; /* 100 s for a chunk */
         mock_step(donor, (struct pg_event){.kind = PG_EVENT_OFFER, .duration = 250 * PG_SECOND});
         const struct mock_job_options whole = {
-            .chunks = 5, .remote = true, .terms.no_checkpoints = true};
+            .chunks = 5, .remote = true, .local = MOCK_CHUNK_ROWS};
         mock_submit(ada, with_terms(whole, schedulers[eager], "", ""));
         mock_run_for(swarm, 4 * MINUTE);
         assert_int_equal(pg_node_job(ada->core, 0)->state, eager ? PG_JOB_RUNNING : PG_JOB_WAITING);
@@ -271,7 +271,7 @@ TEST(a_long_task_on_a_peer_that_is_often_away_gets_extra_copies)
         mock_submit(&swarm->hosts[0], (struct mock_job_options){.chunks = 1,
                                                                 .remote = true,
                                                                 .row_work = rating / 0.4,
-                                                                .terms.no_checkpoints = true});
+                                                                .local = MOCK_CHUNK_ROWS});
         assert_int_equal(mock_finish(&swarm->hosts[0])->executions, flaky ? 2 : 1);
         mock_swarm_free(swarm);
     }

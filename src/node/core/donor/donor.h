@@ -11,6 +11,9 @@ enum { PG_SEATS_PER_SUBMITTER = 64, PG_TASKS_PER_SEAT = 3, PG_BACKUPS_PER_SEAT =
 /* A backup that has been started is a task, beyond the usual. */
 enum { PG_CHORES_PER_SEAT = PG_TASKS_PER_SEAT + PG_BACKUPS_PER_SEAT };
 
+/* A stint may be planned to take this many times as long as the one before. */
+enum { PG_STINT_STRETCH = 4 };
+
 /* With the MiB needed, and the MiB given. */
 #define PG_TOO_LARGE "a task needs %.0f MiB with its whole tables, and it gives at most %.0f MiB"
 

@@ -3,16 +3,48 @@
 
 enum { WITHDRAWN_MAX = 4 * PG_CHORES_PER_SEAT };
 
+static double memory_of(const pg_chores *chores)
+{
+    double bytes = 0;
+    PG_EACH (chore, *chores)
+        bytes += chore->memory;
+    return bytes;
+}
+
 static double memory_held_by_others(const struct pg_node *node, const struct pg_place *place)
 {
     double bytes = 0;
-    PG_EACH (other, node->donor->places) {
-        PG_EACH (chore, (*other)->chores)
-            bytes += *other == place ? 0 : chore->memory;
-        PG_EACH (chore, (*other)->backups)
-            bytes += *other == place ? 0 : chore->memory;
-    }
+    PG_EACH (other, node->donor->places)
+        bytes += *other == place ? 0 : memory_of(&(*other)->chores);
     return bytes;
+}
+
+static double memory_to_spare(const struct pg_node *node)
+{
+    double bytes = (double)node->config.max_memory;
+    PG_EACH (place, node->donor->places)
+        bytes -= memory_of(&(*place)->chores) + memory_of(&(*place)->backups);
+    return bytes;
+}
+
+static void say_dropped(struct pg_node *node, const struct pg_place *place, uint64_t number)
+{
+    PgMsgOrder dropped = PG_MSG_ORDER__INIT;
+    dropped.seat = place->number;
+    dropped.number = number;
+    pg_send(node, place->submitter, PG_MESSAGE(DROPPED, dropped, &dropped));
+}
+
+/* Backups have only the memory that no real task wants. */
+static void evict_backups(struct pg_node *node)
+{
+    PG_EACH (place, node->donor->places) {
+        while ((*place)->backups.count && memory_to_spare(node) < 0) {
+            struct pg_chore *backup = &(*place)->backups.items[--(*place)->backups.count];
+            say_dropped(node, *place, backup->number);
+            pg_chore_free(node, backup);
+        }
+    }
 }
 
 /* In doubles, as the sum of many sizes could pass 64 bits. */
@@ -56,7 +88,9 @@ static enum pg_fault judge_task(const struct pg_node *node, const struct pg_plac
         pg_error_set(error, PG_FAILED, "a task's input is not of the task's size");
         return PG_FAULT_MACHINE;
     }
-    return in->from == &node->self ? PG_FAULT_NONE : judge_memory(node, place, chore, error);
+    return in->from == &node->self || in->message->task->backup
+               ? PG_FAULT_NONE
+               : judge_memory(node, place, chore, error);
 }
 
 static bool was_withdrawn(const struct pg_place *place, uint64_t number)
@@ -67,8 +101,8 @@ static bool was_withdrawn(const struct pg_place *place, uint64_t number)
     return false;
 }
 
-/* The place that can take this task, with the task decoded. Otherwise NULL, and unless the task
- * was withdrawn the place is given up. */
+/* The place that can take this task, with the task decoded. Otherwise NULL, and if the task is
+ * at fault the place is given up. */
 static struct pg_place *place_for_task(struct pg_node *node, const struct pg_incoming *in,
                                        struct pg_chore *chore)
 {
@@ -77,10 +111,14 @@ static struct pg_place *place_for_task(struct pg_node *node, const struct pg_inc
         return NULL;
     struct pg_error error;
     const enum pg_fault fault = judge_task(node, place, in, chore, &error);
-    if (fault == PG_FAULT_NONE)
+    if (fault == PG_FAULT_NONE &&
+        (!in->message->task->backup || chore->memory <= memory_to_spare(node)))
         return place;
     pg_task_free(&chore->task);
-    pg_place_fail(node, place, fault, error.text);
+    if (fault == PG_FAULT_NONE)
+        say_dropped(node, place, in->message->task->number);
+    else
+        pg_place_fail(node, place, fault, error.text);
     return NULL;
 }
 
@@ -96,7 +134,9 @@ enum pg_admission pg_donor_admit(struct pg_node *node, const struct pg_incoming 
 void pg_donor_no_room(struct pg_node *node, const struct pg_incoming *in, const char *reason)
 {
     struct pg_place *place = pg_place_find(node, in->from, in->message->task->seat);
-    if (place)
+    if (place && in->message->task->backup)
+        say_dropped(node, place, in->message->task->number);
+    else if (place)
         pg_place_fail(node, place, PG_FAULT_MACHINE, reason);
 }
 
@@ -124,6 +164,7 @@ void pg_donor_on_task(struct pg_node *node, struct pg_incoming *in)
     if (place->chores.count == 0)
         pg_turns_wake(node, place);
     PG_PUSH(place->chores, chore);
+    evict_backups(node);
 }
 
 /* chores->count if it is not there. */
@@ -152,7 +193,7 @@ void pg_donor_on_start(struct pg_node *node, struct pg_incoming *in)
     if (!chore.task.pieces || chore.task.check || place->chores.count >= PG_CHORES_PER_SEAT ||
         !pg_task_has_part(&chore.task, &launch,
                           (struct pg_range){start->row, pg_task_range(&chore.task).end})) {
-        pg_place_fail(node, place, PG_FAULT_MACHINE, "a backup was started out of turn");
+        pg_place_fail(node, place, PG_FAULT_BUSY, "it does not hold the backup that was started");
         return;
     }
     PG_REMOVE(place->backups, index);

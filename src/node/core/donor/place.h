@@ -13,6 +13,7 @@ struct pg_chore {
     uint64_t next;       /* the first row that has not gone back */
     uint64_t stint_rows; /* for the next stint; 0 for all */
     pg_time stint_time;
+    double last_rows, last_speed;
     uint64_t stints, stint_end; /* begun so far; the row where the last will end */
 };
 

@@ -4,6 +4,8 @@
 /* From one stint to the next: cheap rows may come before dear ones. */
 enum { GROWTH_MAX = 16 };
 
+static const double SLOWER = 0.9;
+
 void pg_stint_begin(struct pg_node *node, struct pg_place *place, struct pg_action *run)
 {
     struct pg_chore *chore = &place->chores.items[0];
@@ -22,16 +24,35 @@ void pg_stint_begin(struct pg_node *node, struct pg_place *place, struct pg_acti
                    place->submitter->contact.name);
 }
 
+/* A stint too narrow to fill the device is no quicker for being smaller. Once that shows, stints
+ * are made several times as long as such a one. */
+static void size_next_stint(struct pg_chore *chore, double rows, pg_time took)
+{
+    const double speed = rows / (double)took;
+    const bool too_narrow =
+        chore->stint_rows == 1 || (rows <= chore->last_rows && speed < SLOWER * chore->last_speed);
+    if (too_narrow && took > chore->stint_time)
+        chore->stint_time = PG_STINT_STRETCH * took;
+    const double fitting = PG_MIN(speed * (double)chore->stint_time, rows * GROWTH_MAX);
+    chore->stint_rows = (uint64_t)PG_MIN(PG_MAX(fitting, 1), (double)PG_ROWS_MAX);
+    chore->last_rows = rows;
+    chore->last_speed = speed;
+}
+
 void pg_stint_end(struct pg_node *node, struct pg_place *place, const struct pg_event *ran)
 {
     struct pg_chore *chore = &place->chores.items[0];
     const pg_time took = node->now - node->donor->stations[place->device].since;
     const uint64_t rows = chore->stint_end - chore->next;
+    size_next_stint(chore, (double)rows, PG_MAX(took, 1));
+
     PgMsgResult result = PG_MSG_RESULT__INIT;
     result.seat = place->number;
     result.number = chore->number;
     result.end = chore->stint_end;
     result.microseconds = (uint64_t)took;
+    result.has_stint_ms = chore->stint_time > 0;
+    result.stint_ms = (uint32_t)PG_MIN(chore->stint_time / PG_MS, UINT32_MAX);
     result.printed = (char *)ran->text;
     pg_send_with(node, place->submitter, PG_MESSAGE(RESULT, result, &result), ran->payload,
                  ran->size);
@@ -39,9 +60,6 @@ void pg_stint_end(struct pg_node *node, struct pg_place *place, const struct pg_
     if (place->submitter != &node->self && !chore->task.check)
         node->donor->rows_given += rows;
 
-    const double scale = (double)chore->stint_time / (double)PG_MAX(took, 1);
-    const double fitting = (double)rows * PG_MIN(scale, GROWTH_MAX);
-    chore->stint_rows = (uint64_t)PG_MIN(PG_MAX(fitting, 1), (double)PG_ROWS_MAX);
     chore->next = chore->stint_end;
     if (chore->next == pg_task_range(&chore->task).end)
         pg_place_drop_chore(node, place, 0);

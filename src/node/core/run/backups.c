@@ -65,6 +65,17 @@ void pg_coordinator_on_held(struct pg_node *node, struct pg_incoming *in)
     seat->run->report.backups++;
 }
 
+void pg_coordinator_on_dropped(struct pg_node *node, struct pg_incoming *in)
+{
+    struct pg_seat *seat = pg_seats_find(node, in->from, in->message->dropped->seat);
+    if (!seat)
+        return;
+    seat->holds_no_more = true;
+    for (size_t i = seat->backups.count; i-- > 0;)
+        if (seat->backups.items[i]->number == in->message->dropped->number)
+            pg_backup_drop(node, seat->backups.items[i]);
+}
+
 static bool can_stand_by(const struct pg_seat *seat)
 {
     return seat->supplied && !seat->yielding && !seat->parting.text && !pg_seat_is_stalled(seat);
@@ -117,7 +128,7 @@ static bool suits(const struct pg_node *node, const struct pg_seat *seat,
     const double per_byte =
         seat->peer == &node->self ? 0 : PG_MAX(seat->timing.per_byte, USUAL_PER_BYTE);
     return seat->peer != primary->seat->peer && can_stand_by(seat) &&
-           seat->backups.count < PG_BACKUPS_PER_SEAT &&
+           seat->backups.count < PG_BACKUPS_PER_SEAT && !seat->holds_no_more &&
            primary->chunks <= pg_seat_capacity(node, seat) &&
            pg_backup_pays(pg_seat_time(primary->seat, pg_copy_chunks_left(primary)),
                           (double)primary->in_size * per_byte);
@@ -135,11 +146,25 @@ static struct pg_seat *choose_seat(const struct pg_node *node, const struct pg_c
     return NULL;
 }
 
+/* A task may have been sent before there was a second seat, or an estimate. */
+static void list_all_again(const struct pg_node *node, struct pg_run *run)
+{
+    if (run->supplied + run->timed <= run->backed_with + run->backed_with / 4)
+        return;
+    run->backed_with = run->supplied + run->timed;
+    PG_EACH (seat, run->seats)
+        PG_EACH (copy, (*seat)->copies)
+            if ((*copy)->stage == PG_COPY_SENT && !(*copy)->task.check &&
+                (*seat)->peer != &node->self)
+                pg_backups_want(*copy);
+}
+
 /* One at a time, and only while no real task is being made ready. A task that finds no seat is
  * listed again at its next checkpoint. */
 void pg_backups_advance(struct pg_node *node, struct pg_run *run)
 {
     const struct pg_copy *pending = run->backup_on_its_way;
+    list_all_again(node, run);
     if (pending && !can_stand_by(pending->seat))
         pg_backup_drop(node, run->backup_on_its_way);
     while (run->unbacked.count && !run->backup_on_its_way && !run->splitting.count) {

@@ -19,6 +19,7 @@ struct pg_report *pg_coordinator_job_with_blob(const struct pg_peer *peer, const
 
 void pg_coordinator_on_status(struct pg_node *node, struct pg_incoming *in);
 void pg_coordinator_on_held(struct pg_node *node, struct pg_incoming *in);
+void pg_coordinator_on_dropped(struct pg_node *node, struct pg_incoming *in);
 void pg_coordinator_on_supplied(struct pg_node *node, struct pg_incoming *in);
 void pg_coordinator_on_ready(struct pg_node *node, struct pg_incoming *in);
 void pg_coordinator_on_failure(struct pg_node *node, struct pg_incoming *in);

@@ -29,7 +29,7 @@ static void plan_stints(const struct pg_node *node, struct pg_copy *copy)
     double first = on_device > 0 ? rows * seconds / on_device : rows;
     if (!pg_seat_is_timed(seat) && run->plan->grid.fixed)
         first = fmin(first, rows / FIRST_STINT_DIVISOR);
-    if (copy->task.check || run->terms.no_checkpoints || first * 2 > rows ||
+    if (copy->task.check || run->terms.no_checkpoints || !run->use_peers || first * 2 > rows ||
         pg_task_next_cut(&copy->task, &run->plan->launch, copy->task.first, 1) == copy->left.end)
         return;
     copy->stint_seconds = seconds;

@@ -16,8 +16,12 @@ enum { SILENCE_ROUND_TRIPS = 4 };
 /* For the report: a copy may win before the original is overdue. */
 static const double STUCK_SECONDS = 0.5;
 
-/* A task that hangs this many devices may be the cause, and is given to no more. */
-enum { HUNG_MAX = 2 };
+/* A task that hangs this many peers may be the cause, and is given to no more. An honest donor has
+ * stopped it and said so well within the time, so one that has not holds it up no longer. */
+enum { HUNG_MAX = 2, HUNG_SECONDS = 900 };
+
+/* For the results that were on their way when a seat was given up. */
+#define PARTING_WAIT (10 * PG_SECOND)
 
 static pg_time silent_at(const struct pg_node *node, const struct pg_seat *seat)
 {
@@ -43,7 +47,9 @@ static pg_time overdue_at(const struct pg_copy *oldest)
 void pg_deadline_set(const struct pg_node *node, struct pg_seat *seat)
 {
     const struct pg_copy *oldest = seat->copies.count ? seat->copies.items[0] : NULL;
-    if (oldest && oldest->stage == PG_COPY_SENT && !oldest->stalled)
+    if (seat->parting.text)
+        pg_agenda_set(&seat->run->deadlines, &seat->deadline, seat->parting.since + PARTING_WAIT);
+    else if (oldest && oldest->stage == PG_COPY_SENT && !oldest->stalled)
         pg_agenda_set(&seat->run->deadlines, &seat->deadline,
                       PG_MIN(overdue_at(oldest), silent_at(node, seat)));
     else
@@ -58,23 +64,31 @@ bool pg_copy_is_stranded(const struct pg_copy *copy)
     return copy->stalled;
 }
 
-/* A device whose peer answers and has no other work, and which is behind with this copy. One that
- * has never returned rows may simply be slow, and counts as half. */
-static double hung_devices(const struct pg_node *node, const struct pg_copy *copy)
+/* How far this copy's seat counts as hung by it: its peer answers, and yet it is behind. One that
+ * has never returned rows may simply be slow, and one that is shared may be waiting its turn. */
+static double hung_share(const struct pg_node *node, const struct pg_copy *copy)
 {
     const struct pg_seat *seat = copy->seat;
     if (copy != seat->copies.items[0] || copy->stage != PG_COPY_SENT || seat->yielding ||
-        seat->timing.sharers > 1 || node->now >= silent_at(node, seat))
+        node->now >= silent_at(node, seat))
         return 0;
-    const double had = pg_seconds(node->now - pg_copy_start(copy)) - seat->timing.round_trip;
-    return had <= pg_copy_time_to_result(copy) && !copy->stalled ? 0 : seat->share ? 1 : 0.5;
+    const double behind = pg_seconds(node->now - pg_copy_start(copy)) - seat->timing.round_trip -
+                          pg_copy_time_to_result(copy);
+    if ((behind <= 0 && !copy->stalled) || behind > HUNG_SECONDS)
+        return 0;
+    return seat->share && seat->timing.sharers <= 1 ? 1 : 0.5;
 }
 
 bool pg_copy_may_spread(const struct pg_node *node, const struct pg_copy *copy)
 {
-    double hung = hung_devices(node, copy);
-    for (const struct pg_copy *twin = copy->twin; twin != copy; twin = twin->twin)
-        hung += hung_devices(node, twin);
+    double hung = 0;
+    const struct pg_copy *twin = copy;
+    do {
+        const struct pg_copy *first = copy;
+        while (first->seat->peer != twin->seat->peer)
+            first = first->twin;
+        hung += first == twin ? hung_share(node, twin) : 0;
+    } while ((twin = twin->twin) != copy);
     return hung < HUNG_MAX;
 }
 
@@ -118,6 +132,10 @@ void pg_deadlines_advance(struct pg_node *node, struct pg_run *run)
 {
     struct pg_seat *seat;
     while ((seat = pg_agenda_take(&run->deadlines, node->now))) {
+        if (seat->parting.text) {
+            pg_seat_part(node, seat);
+            continue;
+        }
         const bool overdue = overdue_at(seat->copies.items[0]) <= node->now;
         if (overdue || silent_at(node, seat) <= node->now)
             stall(node, seat, overdue);

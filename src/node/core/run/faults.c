@@ -74,7 +74,7 @@ static bool has_killed_twice(const struct pg_seat *seat)
     return false;
 }
 
-static void part(struct pg_node *node, struct pg_seat *seat)
+void pg_seat_part(struct pg_node *node, struct pg_seat *seat)
 {
     const enum pg_fault fault = seat->parting.fault;
     if (seat->parting.died && has_killed_twice(seat)) {
@@ -92,10 +92,9 @@ static void part(struct pg_node *node, struct pg_seat *seat)
 void pg_seat_count_result(struct pg_node *node, struct pg_seat *seat)
 {
     if (++seat->results >= seat->parting.results && seat->parting.text)
-        part(node, seat);
+        pg_seat_part(node, seat);
 }
 
-/* If the results that it promises never come, its tasks stall like any others. */
 void pg_coordinator_on_failure(struct pg_node *node, struct pg_incoming *in)
 {
     const PgMsgFailure *failure = in->message->failure;
@@ -107,9 +106,11 @@ void pg_coordinator_on_failure(struct pg_node *node, struct pg_incoming *in)
     seat->parting.fault = known ? failure->fault : PG_FAULT_MACHINE;
     seat->parting.results = failure->results;
     seat->parting.died = failure->died && seat->parting.fault == PG_FAULT_MACHINE;
+    seat->parting.since = node->now;
+    pg_deadline_set(node, seat);
     if (seat->results >= failure->results || !seat->copies.count ||
         seat->parting.fault == PG_FAULT_SPLIT)
-        part(node, seat);
+        pg_seat_part(node, seat);
 }
 
 static const char *why_no_seats(const struct pg_node *node, const struct pg_run *run)

@@ -82,15 +82,25 @@ static double hopeful_chunk_time(const struct pg_seat *seat)
     return run->blocked ? 0 : pg_seat_time(seat, 1);
 }
 
+/* The least that can come back by itself, in chunks. */
+static double least_checkpoint(const struct pg_run *run)
+{
+    const struct pg_launch *launch = &run->plan->launch;
+    if (run->terms.no_checkpoints || pg_launch_keeps_chunks(launch))
+        return 1;
+    return (double)pg_launch_row_unit(launch) / (double)run->plan->grid.chunk_rows;
+}
+
 uint64_t pg_seat_capacity(const struct pg_node *node, const struct pg_seat *seat)
 {
     const struct pg_run *run = seat->run;
     double chunks = fmax(seat->memory / (2 * run->chunk_bytes + 1), 1);
     const double offered = pg_offered_seconds(node, seat->peer), each = hopeful_chunk_time(seat);
-    const bool can_be_cut =
-        !run->terms.no_checkpoints && !pg_launch_keeps_chunks(&run->plan->launch);
-    if (run->heuristic && each > 0 && !isinf(offered) && !can_be_cut)
-        chunks = fmin(chunks, fmax(offered - pg_seat_backlog(node, seat, NULL), 0) / each);
+    if (run->heuristic && each > 0 && !isinf(offered)) {
+        const double fitting = fmax(offered - pg_seat_backlog(node, seat, NULL), 0) / each;
+        const double least = least_checkpoint(run);
+        chunks = least < 1 && fitting >= least ? chunks : fmin(chunks, fitting);
+    }
     return (uint64_t)fmin(chunks, (double)run->task_chunks);
 }
 

@@ -1,9 +1,15 @@
 /* A job's results, from their seats to the merger. */
 #include <math.h>
 
+#include "node/core/donor/donor.h"
 #include "node/core/run/run.h"
 
 enum { UNMERGED_MAX = 3, PRINTED_MAX = 64 << 10 /* of a whole job's printf output */ };
+
+/* Checkpoints keep coming while the merger is behind, and each holds a buffer. */
+enum { UNMERGED_PER_PEER = 64 };
+
+enum { STINTS_BEHIND_MAX = 8 };
 
 /* A shorter task is mostly the cost of starting one. */
 #define TELLING_TASK (5 * PG_MS)
@@ -47,6 +53,16 @@ static bool is_well_formed(const struct pg_copy *copy, const struct pg_incoming 
     return in->size == layout.out_size;
 }
 
+static bool is_flooding(const struct pg_seat *seat)
+{
+    const struct pg_run *run = seat->run;
+    size_t waiting = 0;
+    if (run->unmerged.count >= UNMERGED_PER_PEER)
+        PG_EACH (result, run->unmerged)
+            waiting += pg_id_equal(&result->author, &seat->peer->contact.id);
+    return waiting >= UNMERGED_PER_PEER;
+}
+
 /* The copy that this result answers, if any. A malformed result costs the seat. */
 static struct pg_copy *answered(struct pg_node *node, const struct pg_incoming *in)
 {
@@ -64,6 +80,10 @@ static struct pg_copy *answered(struct pg_node *node, const struct pg_incoming *
         share_of(seat)->rejected++;
         pg_copy_end(node, copy, PG_FATE_REJECTED);
         pg_seat_fail(node, seat, PG_FAULT_UNFIT, "its result is not of the task's size");
+        return NULL;
+    } else if (copy->stint_rows && seat->peer != &node->self && is_flooding(seat)) {
+        pg_recruit_retry(node, seat, true);
+        pg_seat_fail(node, seat, PG_FAULT_BUSY, "its results come faster than they can be merged");
         return NULL;
     }
     return copy;
@@ -139,6 +159,8 @@ static void measure(struct pg_node *node, struct pg_copy *copy, const struct pg_
     copy->queued = true;
     copy->on_device += PG_MAX(on_device, 1);
     copy->bytes_out += in->size;
+    copy->stint_seconds = fmin(fmax(result->stint_ms / 1e3, timed.on_device),
+                               fmax(copy->stint_seconds, PG_STINT_STRETCH * timed.on_device));
     calibrate(node, copy, &timed);
 }
 
@@ -191,9 +213,21 @@ static void pass_on_printed(struct pg_node *node, struct pg_run *run, const char
                                     .text = pg_format("%.*s%s", (int)length, text, cut)});
 }
 
-static void note_progress(struct pg_node *node, struct pg_copy *copy)
+/* One that has been left behind would only go over rows that have come already. */
+static void withdraw_stragglers(struct pg_node *node, struct pg_copy *copy, uint64_t stint)
+{
+    for (struct pg_copy *twin = copy->twin, *next; twin != copy; twin = next) {
+        next = twin->twin;
+        if (twin->left.first - twin->next > (twin->stalled ? 0 : STINTS_BEHIND_MAX * stint))
+            pg_copy_withdraw(node, twin);
+    }
+}
+
+static void note_progress(struct pg_node *node, struct pg_copy *copy, uint64_t stint)
 {
     struct pg_seat *seat = copy->seat;
+    if (copy->next == copy->left.first)
+        withdraw_stragglers(node, copy, stint);
     if (seat->peer != &node->self)
         pg_backups_want(copy);
     pg_seat_rerate(seat);
@@ -208,6 +242,7 @@ void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in)
         return;
     struct pg_seat *seat = copy->seat;
     struct pg_run *run = seat->run;
+    const uint64_t first = copy->next;
     if (copy->task.check) {
         run->checks_to_pass--;
     } else {
@@ -226,7 +261,7 @@ void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in)
             pg_copy_withdraw(node, copy->twin);
         pg_copy_end(node, copy, PG_FATE_DELIVERED);
     } else {
-        note_progress(node, copy);
+        note_progress(node, copy, copy->next - first);
     }
     pg_seat_count_result(node, seat);
 }

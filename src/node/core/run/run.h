@@ -69,6 +69,7 @@ struct pg_seat {
 
     PG_VEC(struct pg_copy *) copies; /* in the order that it runs them */
     PG_VEC(struct pg_copy *) backups;
+    bool holds_no_more;       /* it has dropped one */
     pg_time freed_at;         /* when it last returned anything, or its first task ended */
     struct pg_timer deadline; /* of the oldest */
     bool hungry;              /* it is in run->hungry */
@@ -80,6 +81,7 @@ struct pg_seat {
         enum pg_fault fault;
         uint64_t results;
         bool died;
+        pg_time since;
     } parting;
 
     uint64_t taken, allowed; /* chunks: so far, and by the last plan */
@@ -178,6 +180,7 @@ struct pg_run {
     PG_VEC(struct pg_copy *) unbacked;
     struct pg_copy *backup_on_its_way;
     size_t next_to_back;
+    size_t backed_with; /* seats supplied plus seats timed, when all were last considered */
 
     /* Planning. */
     PG_VEC(struct pg_planned) planning; /* empty unless the host is at it */
@@ -247,6 +250,9 @@ void pg_seat_fail(struct pg_node *node, struct pg_seat *seat, enum pg_fault faul
 /* Count one more result of the seat. If its donor has given it up and that was the last, fail it.
  */
 void pg_seat_count_result(struct pg_node *node, struct pg_seat *seat);
+
+/* Fail such a seat now. */
+void pg_seat_part(struct pg_node *node, struct pg_seat *seat);
 
 /* Why the run waits, or NULL. With no seats, and none to be hoped for, it is failed. */
 const char *pg_run_wait_or_fail(const struct pg_node *node, struct pg_run *run);

@@ -134,6 +134,7 @@ static void unlist(struct pg_node *node, struct pg_seat *seat)
     }
     struct pg_seat *last = run->seats.items[--run->seats.count];
     run->seats.items[last->place = seat->place] = last;
+    pg_agenda_cancel(&run->deadlines, &seat->deadline);
     PG_REMOVE_VALUE(seat->hire->seats, seat);
     pg_index_remove(&node->coordinator->seats, seat->number, seat);
     run->supplied -= seat->supplied;
