@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -76,7 +79,7 @@ static const struct trait *find(enum pg_sort sort, const char *prefix, const cha
 {
     const struct trait *trait;
     for (trait = table_of(sort); trait->name; trait++)
-        if (strcmp(trait->name, name) == 0)
+        if (strcasecmp(trait->name, name) == 0)
             return trait;
     struct pg_buf known = {0};
     for (trait = table_of(sort); trait->name; trait++)
@@ -115,18 +118,28 @@ double pg_traits_draw(const struct pg_traits *traits, unsigned trait, struct pg_
                                          : known->preset;
 }
 
-static bool read_column(struct pg_trace *trace, struct pg_source *source, size_t column,
-                        struct pg_error *error)
+static bool set_cell(struct pg_trace *trace, const struct pg_source *source, size_t row,
+                     const char *name, const char *cell, struct pg_error *error)
 {
-    const char *header = source->headers[column];
-    for (size_t i = 0; i < column; i++)
-        if (strcmp(source->headers[i], header) == 0)
-            return pg_fail(error, PG_BAD_INPUT, "%s: two columns are headed '%s'", source->name,
-                           header);
-    if (!find(trace->items[0].sort, "", header, error))
-        return pg_fail(error, PG_BAD_INPUT, "%s:%" PRIu64 ": %s", source->name, source->header_line,
-                       error->text);
+    return pg_traits_set(&trace->items[row], "", name, cell, error) ||
+           pg_fail(error, PG_BAD_INPUT, "%s: row %zu: %s", source->name, row + 1, error->text);
+}
 
+static bool set_numbers(struct pg_trace *trace, const struct pg_source *source, const char *name,
+                        const double *numbers, struct pg_error *error)
+{
+    for (size_t row = 0; row < trace->count; row++) {
+        char cell[32];
+        snprintf(cell, sizeof cell, "%.17g", numbers[row]);
+        if (!isnan(numbers[row]) && !set_cell(trace, source, row, name, cell, error))
+            return false;
+    }
+    return true;
+}
+
+static bool set_texts(struct pg_trace *trace, struct pg_source *source, size_t column,
+                      const char *name, struct pg_error *error)
+{
     struct pg_texts cells = {0};
     bool ok = source->ops->read_text(source, 0, source->rows,
                                      &(struct pg_text_read){column, &cells}, 1, error);
@@ -134,12 +147,35 @@ static bool read_column(struct pg_trace *trace, struct pg_source *source, size_t
         if (start == cells.ends.items[row])
             continue;
         char *cell = pg_memdup(cells.bytes.data + start, cells.ends.items[row] - start);
-        ok = pg_traits_set(&trace->items[row], "", header, cell, error) ||
-             pg_fail(error, PG_BAD_INPUT, "%s: row %zu: %s", source->name, row + 1, error->text);
+        ok = set_cell(trace, source, row, name, cell, error);
         free(cell);
     }
     pg_buf_free(&cells.bytes);
     free(cells.ends.items);
+    return ok;
+}
+
+/* A column of plain numbers is read as any table's is, in its dialect. One with units or
+ * distributions is read as keys are. */
+static bool read_column(struct pg_trace *trace, struct pg_source *source, size_t column,
+                        struct pg_error *error)
+{
+    const char *header = source->headers[column];
+    for (size_t i = 0; i < column; i++)
+        if (strcasecmp(source->headers[i], header) == 0)
+            return pg_fail(error, PG_BAD_INPUT, "%s: two columns are headed '%s'", source->name,
+                           header);
+    const struct trait *trait = find(trace->items[0].sort, "", header, error);
+    if (!trait)
+        return pg_fail(error, PG_BAD_INPUT, "%s:%" PRIu64 ": %s", source->name, source->header_line,
+                       error->text);
+
+    double *numbers = pg_alloc(trace->count, sizeof *numbers);
+    const struct pg_column_read read = {column, 1, PG_DOUBLE, numbers, sizeof *numbers};
+    const bool ok = source->ops->read(source, 0, source->rows, &read, 1, error)
+                        ? set_numbers(trace, source, trait->name, numbers, error)
+                        : set_texts(trace, source, column, trait->name, error);
+    free(numbers);
     return ok;
 }
 

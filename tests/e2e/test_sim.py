@@ -85,6 +85,12 @@ def test_a_fault_in_a_trace_is_named(lone, tmp_path, hosts, complaint):
     lone.call("sim", "run", traced(tmp_path, hosts), status=2).says(complaint)
 
 
+def test_a_trace_may_come_from_a_spreadsheet(lone, tmp_path):
+    plain = emulate(lone, traced(tmp_path, "owner,speed\n1,1.5\n1,\n2,5\n"))
+    saved = emulate(lone, traced(tmp_path, "Owner;Speed\r\n1,0;1,5\r\n1,0;NA\r\n2,0;5\r\n"))
+    assert saved["digest"] == plain["digest"]
+
+
 def test_a_job_trace_cannot_describe_the_submitter(lone, tmp_path):
     scenario = traced(tmp_path)
     write(tmp_path / "jobs.csv", "rows,speed\n1,2\n")
