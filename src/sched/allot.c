@@ -1,5 +1,6 @@
 #include "sched/allot.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/alloc.h"
@@ -41,6 +42,7 @@ static void cut_round(const struct pg_allotment *allotment, double total_speed, 
 
 static struct batches cut_batches(const struct pg_allotment *allotment)
 {
+    assert(allotment->count > 0);
     double total_speed = 0;
     for (uint32_t i = 0; i < allotment->count; i++)
         total_speed += 1 / allotment->lanes[i].per_chunk;

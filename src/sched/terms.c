@@ -46,10 +46,10 @@ static bool parse_size(const char *text, uint64_t *bytes)
 
 static const char *value_of(const char *item, const char *key)
 {
+    const char *equals = strchr(item, '=');
     const size_t length = strlen(key);
-    return strncmp(item, key, length) == 0 && item[length] == '=' && item[length + 1]
-               ? item + length + 1
-               : NULL;
+    return equals == item + length && strncmp(item, key, length) == 0 && equals[1] ? equals + 1
+                                                                                   : NULL;
 }
 
 /* False if the requirement is malformed. */

@@ -283,8 +283,8 @@ void pg_sim_stop(struct pg_sim_host *host, enum pg_sim_stop how)
     pg_node_free(host->node);
     host->node = NULL;
     pg_sim_close_all(host);
-    while (host->posts.count)
-        pg_sim_unpost(host->posts.items[0]);
+    for (size_t i = host->posts.count; i-- > 0;)
+        pg_sim_unpost(host->posts.items[i]);
     pg_sim_count_time(sim);
     struct pg_sim_host *last = sim->running.items[--sim->running.count];
     sim->running.items[last->place = host->place] = last;

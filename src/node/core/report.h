@@ -57,12 +57,12 @@ enum pg_fate {
 struct pg_observation {
     struct pg_id job, peer;
     unsigned device_index;
-    bool own; /* the device is the coordinator's */
+    bool own;   /* the device is the coordinator's */
+    bool fixed; /* each of the job's tasks is one chunk */
     enum pg_fate fate;
     uint64_t rows; /* that were accepted from it */
     uint64_t bytes_in, bytes_out;
     uint64_t chunk_rows;
-    bool fixed;         /* each of the job's tasks is one chunk */
     pg_time created_at; /* when the job's rows were ready to be placed */
     pg_time sent_at, received_at, accepted_at;
     pg_time on_device;          /* as its donor says */

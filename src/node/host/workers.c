@@ -392,7 +392,7 @@ static bool cut_stint(struct work *work, struct pg_range rows, struct pg_error *
     struct pg_task part = pg_task_part(&work->task, rows);
     struct pg_layout layout;
     pg_task_layout(&part, work->launch, &layout);
-    struct pg_payload *input = layout.in_size ? pg_payload_in_memory(layout.in_size, error) : NULL;
+    struct pg_payload *input = work->input ? pg_payload_in_memory(layout.in_size, error) : NULL;
     if (input)
         pg_task_excerpt(&work->task, work->launch, work->input->bytes, &part, input->bytes);
     pg_task_free(&work->task);

@@ -133,14 +133,15 @@ struct pg_run {
     bool use_peers, remote; /* at all; alone */
     bool lost_a_seat;       /* its peer may come back */
     bool binding;           /* a signature has come */
+    bool blocked;           /* it has seats, but none may be given a task */
     bool merging, finishing;
 
     /* Recruiting. */
     PG_VEC(struct pg_hire *) hires;
     struct pg_agenda retries;
     uint64_t news;     /* the node's, when it last looked for more donors */
-    bool passed_over;  /* a donor, for want of a connection */
     pg_time redial_at; /* when one that was passed over for failing may be dialled */
+    bool passed_over;  /* a donor, for want of a connection */
     bool surveyed;
     pg_time surveyed_at;
     struct {
@@ -173,7 +174,6 @@ struct pg_run {
         bool known;       /* from a task that was large enough to tell */
         pg_time heard_at; /* or when the job was bound */
     } home;
-    bool blocked; /* it has seats, but none may be given a task */
     pg_time review_at, reviewed_at, stirred_at;
 
     /* Backups. */
