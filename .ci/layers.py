@@ -29,6 +29,7 @@ PURE_LIBRARIES = (
     "pg_net",
     "pg_dht",
     "pg_sched",
+    "pg_ft",
     "pg_core",
 )
 

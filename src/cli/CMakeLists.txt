@@ -1,8 +1,8 @@
 pg_library(cli
   SOURCES
     args.c ask.c output.c progress.c show.c figures.c page.c plot.c sweep.c
-    cancel.c devices.c invite.c jobs.c leave.c node.c peers.c ping.c run.c sim.c sim_etc.c status.c
-    trace.c
+    cancel.c devices.c fetch.c invite.c jobs.c leave.c node.c peers.c ping.c run.c sim.c sim_etc.c
+    status.c trace.c
   USES pg_host pg_sim m)
 
 add_executable(peergrid main.c)

@@ -5,11 +5,13 @@
 static char *row(const json_t *job)
 {
     const char *reason = pg_json_string(job, "reason");
-    return pg_format("%.*s\t%s\t%s\t%lld/%lld\t%zu\t%.2f\t%.*s", PG_ID_SHORT_DIGITS,
+    const bool is_anothers = strcmp(pg_json_string(job, "role"), "deputy") == 0;
+    return pg_format("%.*s\t%s\t%s%s\t%lld/%lld\t%zu\t%.2f\t%.*s", PG_ID_SHORT_DIGITS,
                      pg_json_string(job, "job"), pg_json_string(job, "name"),
-                     pg_json_string(job, "state"), pg_json_integer(job, "rows_done"),
-                     pg_json_integer(job, "rows"), json_array_size(json_object_get(job, "peers")),
-                     pg_json_number(job, "seconds"), (int)strcspn(reason, "\t\n"), reason);
+                     pg_json_string(job, "state"), is_anothers ? " (deputy)" : "",
+                     pg_json_integer(job, "rows_done"), pg_json_integer(job, "rows"),
+                     json_array_size(json_object_get(job, "peers")), pg_json_number(job, "seconds"),
+                     (int)strcspn(reason, "\t\n"), reason);
 }
 
 static void show(const json_t *jobs)
@@ -25,7 +27,7 @@ static bool run(const struct pg_args *args, struct pg_error *error)
 const struct pg_command pg_command_jobs = {
     .name = "jobs",
     .operands = "",
-    .summary = "List the jobs that this node has submitted.",
+    .summary = "List the jobs that this node has submitted, or is deputy for.",
     .flags = pg_json_flags,
     .run = run,
 };

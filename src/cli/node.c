@@ -10,7 +10,7 @@
 #define DEFAULT_DISK (UINT64_C(10) << 30)
 #define DEFAULT_RELAY (UINT64_C(10) << 20)
 
-enum { MOST_CONNECTIONS = 10000 };
+enum { MOST_CONNECTIONS = 10000, MOST_DAYS = 3650 };
 
 static const struct pg_spec_flag FLAGS[] = {
     {"join", "INVITATION", "join the swarm of this line from `peergrid invite`"},
@@ -23,7 +23,8 @@ static const struct pg_spec_flag FLAGS[] = {
     {"device", "NAME|INDEX", "a device to use; repeatable; default every GPU, or else the CPU"},
     {"hours", "FROM-UNTIL", "donate only between these local times, like 18:00-08:00"},
     {"max-memory", "SIZE", "for one task; default half of the machine's"},
-    {"max-disk", "SIZE", "for peers' programs and whole tables; default 10G"},
+    {"max-disk", "SIZE", "for peers' programs, whole tables and held jobs; default 10G"},
+    {"keep-days", "N", "for which results wait to be fetched; default 7"},
     {"max-launch", "SECONDS", "stop a kernel that shows no progress for this long; default 600"},
     {"unsafe-no-sandbox", NULL, "donate even where peers' kernels cannot be confined"},
     {0},
@@ -69,6 +70,18 @@ static bool read_connections(const struct pg_args *args, struct pg_daemon_option
     return true;
 }
 
+static bool read_keep_days(const struct pg_args *args, struct pg_daemon_options *options,
+                           struct pg_error *error)
+{
+    const char *text = pg_args_get(args, "keep-days");
+    uint64_t days = 0;
+    if (text && (!pg_text_to_count(text, &days) || days < 1 || days > MOST_DAYS))
+        return pg_fail(error, PG_BAD_INPUT, "--keep-days %s: give a number from 1 to %d", text,
+                       MOST_DAYS);
+    options->keeps_for = text ? (pg_time)days * 24 * 3600 * PG_SECOND : PG_DEFAULT_KEEP;
+    return true;
+}
+
 /* Links, handshakes and payloads each take a descriptor, and the usual soft limit is 1024. */
 static void allow_many_files(void)
 {
@@ -108,7 +121,7 @@ static bool run(const struct pg_args *args, struct pg_error *error)
            pg_args_size(args, "max-memory", 16 << 20, &options.max_memory, error) &&
            pg_args_size(args, "max-disk", 1 << 20, &options.max_disk, error) &&
            pg_args_size(args, "max-relay", 64 << 10, &options.max_relay, error) &&
-           read_connections(args, &options, error) &&
+           read_connections(args, &options, error) && read_keep_days(args, &options, error) &&
            pg_args_seconds(args, "max-launch", &options.launch_limit, error) &&
            pg_daemon_run(&options, error);
 }

@@ -160,6 +160,12 @@ bool pg_output_fill(struct pg_output *output, struct pg_bytes bytes, struct pg_e
            pg_fail_errno(error, PG_FAILED, "cannot write %s", output->name);
 }
 
+bool pg_output_copy(struct pg_output *output, int from, struct pg_error *error)
+{
+    return pg_file_copy(from, output->fd) ||
+           pg_fail_errno(error, PG_FAILED, "cannot write %s", output->name);
+}
+
 /* Closed before the rename, because that is when a network file system reports a full disk. */
 static bool rename_into_place(struct pg_output *output)
 {

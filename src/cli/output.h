@@ -22,6 +22,8 @@ int pg_output_fd(const struct pg_output *output);
 
 /* Write all of it at once. */
 bool pg_output_fill(struct pg_output *output, struct pg_bytes bytes, struct pg_error *error);
+/* Or copy it from a file. */
+bool pg_output_copy(struct pg_output *output, int from, struct pg_error *error);
 
 bool pg_output_publish(struct pg_output *output, struct pg_error *error);
 

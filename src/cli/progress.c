@@ -124,6 +124,11 @@ static void on_update(void *context, const json_t *update)
     if (json_object_get(update, "end")) {
         make_way(progress);
         progress->report = json_incref(json_object_get(update, "end"));
+    } else if (json_object_get(update, "saved")) {
+        progress->saved = pg_id_parse(pg_json_string(update, "saved"), &progress->job);
+    } else if (json_object_get(update, "held")) {
+        make_way(progress);
+        progress->held = true;
     } else if (progress->quiet) {
         return;
     } else if (json_object_get(update, "progress")) {
@@ -145,6 +150,39 @@ struct pg_watcher pg_progress_start(struct pg_progress *progress, bool quiet, bo
     return (struct pg_watcher){on_update, progress};
 }
 
+bool pg_progress_has_ended(const struct pg_progress *progress, const char *home,
+                           struct pg_error *error)
+{
+    if (progress->report)
+        return true;
+    if (progress->saved)
+        return pg_fail(error, PG_FAILED, "the node in %s has stopped; " PG_HOW_TO_RESUME, home,
+                       pg_id_short(&progress->job).text);
+    return pg_fail(error, PG_FAILED, "the node in %s stopped before the job was done; see its log",
+                   home);
+}
+
+static bool write_report(const json_t *report, struct pg_output *file, struct pg_error *error)
+{
+    struct pg_buf line = {0};
+    pg_json_add_line(&line, report);
+    const bool written = pg_output_fill(file, pg_buf_bytes(&line), error);
+    pg_buf_free(&line);
+    return written && pg_output_publish(file, error);
+}
+
+/* A failed job has a report too. */
+bool pg_progress_conclude(const struct pg_progress *progress, struct pg_output *file,
+                          struct pg_error *error)
+{
+    const bool reported = !file || write_report(progress->report, file, error);
+    const json_int_t status = pg_json_integer(progress->report, "exit_status");
+    if (status != PG_OK)
+        return pg_fail(error, (enum pg_status)status, "%s",
+                       pg_json_string(progress->report, "reason"));
+    return reported;
+}
+
 void pg_progress_sum_up(const struct pg_progress *progress)
 {
     const json_t *peers = json_object_get(progress->report, "peers");
@@ -160,7 +198,11 @@ void pg_progress_sum_up(const struct pg_progress *progress)
     else if (first)
         pg_buf_printf(&line, " on %s (%s)", pg_json_string(first, "name"),
                       pg_json_string(first, "device"));
-    if (pg_json_integer(progress->report, "bytes_sent"))
+    if (pg_json_integer(progress->report, "rows_resumed"))
+        pg_buf_printf(&line, "; %lld had been computed before it was interrupted",
+                      pg_json_integer(progress->report, "rows_resumed"));
+    if (pg_json_integer(progress->report, "bytes_sent") ||
+        pg_json_integer(progress->report, "rows_from_deputies"))
         pg_buf_add_text(&line, "; peers' results were not verified");
     pg_log("%s", pg_buf_text(&line));
     pg_buf_free(&line);

@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "node/host/control_client.h"
 #include "node/host/home.h"
-#include "node/host/json.h"
 #include "node/host/lone.h"
 #include "node/host/workers.h"
 #include "table/file.h"
@@ -24,6 +24,7 @@ static const struct pg_spec_flag FLAGS[] = {
     {"require", "KEY=VALUE", "use only such devices: vendor, name, type, double or memory"},
     {"scheduler", "NAME", "the heuristic that divides the rows, or `eager`; default hybrid"},
     {"verify", "POLICY", "how peers' results are checked; this version has only `off`"},
+    {"detach", NULL, "print the job's id once other peers hold it, and return; see `fetch`"},
     {"timeout", "SECONDS", "fail the job after this long"},
     {"max-launch", "SECONDS", "with no node: stop a kernel that shows no progress; default 600"},
     {"report", "FILE", "write the job's report as JSON"},
@@ -107,6 +108,14 @@ static bool read_placement(struct run *run, struct pg_error *error)
     request->local = pg_args_get(args, "local");
     request->remote = pg_args_get(args, "remote");
     request->device = pg_strdup(pg_args_get(args, "device"));
+    request->detach = pg_args_get(args, "detach");
+    request->folder = getcwd(NULL, 0);
+    if (!request->folder)
+        request->folder = pg_strdup(".");
+    if (request->detach && request->local)
+        return pg_fail(error, PG_BAD_INPUT, "give --local or --detach, not both");
+    if (request->detach && pg_args_get(args, "report"))
+        return pg_fail(error, PG_BAD_INPUT, "with --detach, give --report to `peergrid fetch`");
     if (request->local && request->remote)
         return pg_fail(error, PG_BAD_INPUT, "give --local or --remote, not both");
     if (request->local && pg_args_get(args, "peers"))
@@ -207,7 +216,7 @@ static bool open_files(struct run *run, struct pg_error *error)
     for (size_t i = 0; (path = pg_spec_input(run->request.spec, i)); i++)
         if (!open_input(run, path, error))
             return false;
-    for (size_t i = 0; (path = pg_spec_output(run->request.spec, i)); i++)
+    for (size_t i = 0; !run->request.detach && (path = pg_spec_output(run->request.spec, i)); i++)
         if (!open_output(run, path, error))
             return false;
     path = pg_args_get(run->args, "report");
@@ -220,11 +229,15 @@ static bool find_node(struct run *run, struct pg_error *error)
     const char *home = run->args->home;
     if (!pg_control_connect(home, &run->node, error))
         return false;
-    if (run->node < 0 && (run->request.remote || run->request.terms.peers[0]))
+    const char *flag = run->request.detach           ? "--detach"
+                       : run->request.remote         ? "--remote"
+                       : run->request.terms.peers[0] ? "--peers"
+                                                     : NULL;
+    if (run->node < 0 && flag)
         return pg_fail(error, PG_BAD_INPUT,
                        "%s needs a swarm, but no node is running in %s; "
                        "start one with `peergrid node`",
-                       run->request.remote ? "--remote" : "--peers", home);
+                       flag, home);
     return true;
 }
 
@@ -240,9 +253,7 @@ static bool call_host(struct run *run, struct pg_error *error)
     run->node = -1;
     return pg_control_call(node, pg_request_pack(&run->request), &run->request.files, watcher,
                            error) &&
-           (run->progress.report ||
-            pg_fail(error, PG_FAILED, "the node in %s stopped before the job was done; see its log",
-                    run->args->home));
+           (run->progress.held || pg_progress_has_ended(&run->progress, run->args->home, error));
 }
 
 /* The host keeps the time limit, and says more when it passes. The alarm is for a host that
@@ -256,25 +267,28 @@ static bool execute(struct run *run, struct pg_error *error)
     return ended;
 }
 
-static bool write_report(const struct run *run, struct pg_error *error)
+/* A job that is done before anyone holds it is as good as held: its output is in the home. */
+static bool announce(const struct run *run, struct pg_error *error)
 {
-    struct pg_buf line = {0};
-    pg_json_add_line(&line, run->progress.report);
-    const bool written = pg_output_fill(run->report, pg_buf_bytes(&line), error);
-    pg_buf_free(&line);
-    return written && pg_output_publish(run->report, error);
+    if (!run->progress.held && !pg_progress_conclude(&run->progress, NULL, error))
+        return false;
+    puts(pg_id_hex(&run->progress.job).text);
+    if (!pg_args_get(run->args, "quiet"))
+        pg_log("%s; `peergrid fetch %s` gets its output",
+               run->progress.held ? "other members hold the job" : "the job is done already",
+               pg_id_short(&run->progress.job).text);
+    return true;
 }
 
-/* A failed job has a report too. It goes first, so that failing to write it spoils no output. */
+/* The report goes first, so that failing to write it spoils no output. */
 static bool conclude(const struct run *run, struct pg_error *error)
 {
-    const json_t *report = run->progress.report;
-    const bool reported = !run->report || write_report(run, error);
-    const json_int_t status = pg_json_integer(report, "exit_status");
-    if (status != PG_OK)
-        return pg_fail(error, (enum pg_status)status, "%s", pg_json_string(report, "reason"));
+    if (run->request.detach)
+        return announce(run, error);
+    if (!pg_progress_conclude(&run->progress, run->report, error))
+        return false;
     PG_EACH (output, run->outputs)
-        if (!reported || !pg_output_publish(*output, error))
+        if (!pg_output_publish(*output, error))
             return false;
     pg_progress_sum_up(&run->progress);
     return true;

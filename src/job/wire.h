@@ -1,4 +1,4 @@
-/* job/wire.h: the messages of job.proto to and from bytes. Private to this folder. */
+/* job/wire.h: the messages of job.proto and ft.proto, each with its version, to and from bytes. */
 #ifndef PG_JOB_WIRE_H
 #define PG_JOB_WIRE_H
 

@@ -6,6 +6,7 @@
 #include "base/id.h"
 
 enum { PG_SEED_SIZE = 32, PG_PUBLIC_KEY_SIZE = 32, PG_PROOF_SIZE = 64 };
+enum { PG_NAME_MAX = 64 }; /* of a node or a job, with its NUL */
 
 struct pg_public_key {
     uint8_t bytes[PG_PUBLIC_KEY_SIZE];

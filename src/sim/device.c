@@ -170,7 +170,7 @@ void pg_sim_device_stop(struct pg_sim_host *host)
         struct pg_metrics *metrics = &device->job->outcome.metrics;
         const double seconds = pg_seconds(PG_MIN(now, device->ends_at) - device->starts_at);
         metrics->computed += seconds;
-        if (now >= device->ends_at && device->job->no_checkpoints)
+        if (now >= device->ends_at && device->job->terms.no_checkpoints)
             PG_PUSH(metrics->latencies[PG_LATENCY_EXECUTION], seconds);
     }
     *device = (struct pg_sim_device){.contact_at = PG_MIN(device->contact_at, now)};

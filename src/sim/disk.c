@@ -1,7 +1,14 @@
 /* What a host stores: the peers that it remembers, its model of them, and blobs. */
 #include "sim/job.h"
+#include "sim/logs.h"
 
+const struct pg_error PG_SIM_DISK_FULL = {PG_FAILED, "no space is left on its disk"};
 static const struct pg_error WRONG_HASH = {PG_FAILED, "its bytes do not match its name"};
+
+void pg_sim_fill_disk(struct pg_sim_host *host, bool full)
+{
+    host->disk.full = full;
+}
 
 uint64_t pg_sim_blob_fingerprint(const struct pg_id *id)
 {
@@ -28,14 +35,18 @@ static void store_blob(struct pg_sim_host *host, const struct pg_action *action)
 {
     const struct pg_sim_payload *payload = action->payload;
     const bool intact = payload->fingerprint == pg_sim_blob_fingerprint(&action->id);
-    if (intact && !find_blob(&host->disk, &action->id))
+    const struct pg_error *error = host->disk.full ? &PG_SIM_DISK_FULL
+                                   : intact        ? NULL
+                                                   : &WRONG_HASH;
+    if (!error && !find_blob(&host->disk, &action->id))
         PG_PUSH(host->disk.blobs, (struct pg_sim_blob){action->id, payload->size});
     pg_sim_post(host, pg_sim_handling_time(payload->size),
                 (struct pg_event){.kind = PG_EVENT_BLOB_STORED,
                                   .id = action->id,
                                   .peer = action->peer,
                                   .size = payload->size,
-                                  .error = intact ? NULL : &WRONG_HASH});
+                                  .error = error,
+                                  .flag = error == &WRONG_HASH});
 }
 
 static void remove_blob(struct pg_sim_disk *disk, const struct pg_id *id)
@@ -116,6 +127,10 @@ void pg_sim_disk_recall(struct pg_sim_host *host)
                                              .size = blobs[i].size});
     free(peers);
     free(blobs);
+    PG_EACH (job, host->disk.shelved)
+        pg_sim_job_resume(*job);
+    host->disk.shelved.count = 0;
+    pg_sim_logs_recall(host);
 }
 
 void pg_sim_disk_erase(struct pg_sim_host *host)
@@ -123,6 +138,8 @@ void pg_sim_disk_erase(struct pg_sim_host *host)
     PG_EACH (known, host->disk.peers)
         free(*known);
     pg_index_free(&host->disk.peers_by_id);
+    pg_sim_logs_erase(host);
+    free(host->disk.shelved.items);
     free(host->disk.model);
     free(host->disk.peers.items);
     free(host->disk.blobs.items);

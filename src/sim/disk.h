@@ -24,7 +24,12 @@ struct pg_sim_disk {
     struct pg_index peers_by_id;
     struct pg_bayes *model; /* or NULL */
     PG_VEC(struct pg_sim_blob) blobs;
+    PG_VEC(struct pg_sim_log *) logs;
+    PG_VEC(struct pg_sim_job *) shelved; /* its own, to resume */
+    bool full;
 };
+
+extern const struct pg_error PG_SIM_DISK_FULL;
 
 void pg_sim_disk_perform(struct pg_sim_host *host, struct pg_action *action);
 

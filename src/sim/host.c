@@ -5,11 +5,13 @@
 #include "sim/crypto.h"
 #include "sim/job.h"
 #include "sim/link.h"
+#include "sim/logs.h"
 #include "sim/network.h"
 
 enum { INVITATION_MEMBERS = 3 };
 
 #define JOIN_AGAIN_AFTER (10 * PG_SECOND)
+#define KEEP_TIME (PG_SECOND * 7 * 24 * 3600)
 #define GIB (UINT64_C(1) << 30)
 
 /* A node that cannot join exits, and its owner asks for another invitation. */
@@ -71,16 +73,18 @@ static void deliver_post(void *owner)
     struct pg_sim_post *post = owner;
     struct pg_sim_host *host = post->host;
     const struct pg_event event = post->event;
-    post->event.payload = NULL;
+    void *owned = post->owned;
+    post->event.payload = post->owned = NULL;
     pg_sim_unpost(post);
     pg_sim_step(host, &event);
+    free(owned);
 }
 
 struct pg_sim_post *pg_sim_post(struct pg_sim_host *host, pg_time delay, struct pg_event event)
 {
     struct pg_sim_post *post = pg_alloc(1, sizeof *post);
-    *post =
-        (struct pg_sim_post){{.fire = deliver_post, .owner = post}, host, host->posts.count, event};
+    *post = (struct pg_sim_post){
+        {.fire = deliver_post, .owner = post}, host, host->posts.count, event, NULL};
     PG_PUSH(host->posts, post);
     pg_agenda_set(&host->sim->agenda, &post->timer, host->sim->agenda.now + delay);
     return post;
@@ -95,6 +99,7 @@ void pg_sim_unpost(struct pg_sim_post *post)
     pg_sim_payload_drop(post->event.payload);
     struct pg_sim_post *last = host->posts.items[--host->posts.count];
     host->posts.items[last->place = post->place] = last;
+    free(post->owned);
     free(post);
 }
 
@@ -135,6 +140,11 @@ static performer *const PERFORMERS[PG_ACTION_END + 1] = {
     [PG_ACTION_PREPARE] = pg_sim_device_work,
     [PG_ACTION_RUN] = pg_sim_device_work,
     [PG_ACTION_ABORT] = pg_sim_device_abort,
+    [PG_ACTION_APPEND] = pg_sim_logs_perform,
+    [PG_ACTION_SYNC] = pg_sim_logs_perform,
+    [PG_ACTION_RECITE] = pg_sim_logs_perform,
+    [PG_ACTION_EXCERPT] = pg_sim_logs_perform,
+    [PG_ACTION_DISCARD] = pg_sim_logs_perform,
     [PG_ACTION_PLAN] = pg_sim_job_perform,
     [PG_ACTION_OBSERVE] = pg_sim_job_perform,
     [PG_ACTION_BIND] = pg_sim_job_perform,
@@ -221,6 +231,7 @@ static struct pg_node *new_node(struct pg_sim_host *host)
                                     .max_memory = pg_sim_device(host).memory,
                                     .pace = host->sim->config.pace,
                                     .max_disk = 16 * GIB,
+                                    .keeps_for = KEEP_TIME,
                                     .seed = pg_rng_next(&host->sim->rng)};
     snprintf(config.name, sizeof config.name, "host-%zu", host->index);
     return pg_node_new(&config);
@@ -274,6 +285,8 @@ void pg_sim_stop(struct pg_sim_host *host, enum pg_sim_stop how)
     struct pg_sim *sim = host->sim;
     pg_agenda_cancel(&sim->agenda, &host->wake);
     host->powered &= how != PG_STOP_POWER_CUT;
+    if (how == PG_STOP_POWER_CUT)
+        pg_sim_logs_cut_power(host);
     if (!host->node)
         return;
 

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "dht/distance.h"
+#include "sim/logs.h"
 
 enum {
     PROGRAM_SIZE = 2000,
@@ -57,7 +58,7 @@ static void count_tasks(struct pg_sim_job *job)
     const struct pg_grid *grid = &job->plan.grid;
     uint64_t missing = merged->count + 1;
     if (grid->fixed)
-        missing = grid->chunks - job->outcome.accepted;
+        missing = grid->chunks - PG_MIN(job->outcome.accepted, grid->chunks);
     else if (merged->count)
         missing -=
             (merged->items[0].first == 0) + (merged->items[merged->count - 1].end == grid->rows);
@@ -72,7 +73,8 @@ static struct pg_sim_job *new_job(struct pg_sim_host *host, const struct pg_sim_
     job->config = *config;
     if (!config->result_bytes)
         job->config.result_bytes = config->row_bytes;
-    job->no_checkpoints = config->terms && config->terms->no_checkpoints;
+    if (config->terms)
+        job->terms = *config->terms;
     job->id = pg_random_id(&sim->rng);
     job->program = pg_random_id(&sim->rng);
     job->submitted_at = sim->agenda.now;
@@ -87,21 +89,48 @@ static struct pg_sim_job *new_job(struct pg_sim_host *host, const struct pg_sim_
     return job;
 }
 
-const struct pg_sim_outcome *pg_sim_submit(struct pg_sim_host *host,
-                                           const struct pg_sim_job_config *config)
+static void submit(struct pg_sim_job *job, bool resumed)
 {
-    struct pg_sim_job *job = new_job(host, config);
+    const struct pg_sim_job_config *config = &job->config;
     const struct pg_submission submission = {
         .name = "model",
         .program = job->program,
         .program_size = PROGRAM_SIZE,
-        .own_devices = host->config.speed > 0,
+        .own_devices = job->submitter->config.speed > 0,
         .use_peers = true,
-        .terms = config->terms ? *config->terms : (struct pg_terms){.scheduler = ""},
-        .row_work = config->known ? config->row_cost * PG_SIM_RATING : 0};
-    pg_sim_step(host, &(struct pg_event){
-                          .kind = PG_EVENT_SUBMIT, .id = job->id, .submission = &submission});
+        .terms = job->terms,
+        .row_work = config->known ? config->row_cost * PG_SIM_RATING : 0,
+        .logged = config->deputies || config->detached,
+        .deputies = true,
+        .detached = config->detached,
+        .resumed = resumed};
+    pg_sim_step(
+        job->submitter,
+        &(struct pg_event){.kind = PG_EVENT_SUBMIT, .id = job->id, .submission = &submission});
+}
+
+const struct pg_sim_outcome *pg_sim_submit(struct pg_sim_host *host,
+                                           const struct pg_sim_job_config *config)
+{
+    struct pg_sim_job *job = new_job(host, config);
+    submit(job, false);
     return &job->outcome;
+}
+
+/* Its output is written again from the start. */
+void pg_sim_job_resume(struct pg_sim_job *job)
+{
+    pg_ranges_clear(&job->merged);
+    job->outcome.accepted = 0;
+    job->outcome.metrics.useful = 0;
+    count_tasks(job);
+    submit(job, true);
+}
+
+void pg_sim_cancel(const struct pg_sim_outcome *outcome)
+{
+    const struct pg_sim_job *job = (const struct pg_sim_job *)outcome;
+    pg_sim_step(job->submitter, &(struct pg_event){.kind = PG_EVENT_CANCEL, .id = job->id});
 }
 
 const struct pg_report *pg_sim_report(const struct pg_sim_outcome *outcome)
@@ -118,7 +147,6 @@ void pg_sim_job_free(struct pg_sim_job *job)
     pg_action_free(&(struct pg_action){.report = job->report});
     pg_metrics_free(&job->outcome.metrics);
     free(job->plan.wholes.items);
-    free(job->allotment);
     free(job->merged.items);
     free(job);
 }
@@ -144,16 +172,18 @@ uint64_t pg_sim_input(const struct pg_sim_job *job, uint64_t first, uint64_t row
     return pg_sim_blob_fingerprint(&hash);
 }
 
-static void split(struct pg_sim_job *job, const struct pg_action *action)
+void pg_sim_job_split(struct pg_sim_host *host, struct pg_sim_job *job,
+                      const struct pg_action *action, uint64_t damage)
 {
     struct pg_layout layout;
     pg_task_layout(&action->task, &job->plan.launch, &layout);
     const uint64_t input = pg_sim_input(job, action->task.first, pg_task_rows(&action->task));
-    pg_sim_post(job->submitter, pg_sim_handling_time(layout.in_size),
+    job->outcome.redone += pg_sim_logs_had(host, &job->id, pg_task_range(&action->task));
+    pg_sim_post(host, pg_sim_handling_time(layout.in_size),
                 (struct pg_event){.kind = PG_EVENT_SPLIT,
                                   .id = job->id,
                                   .number = action->number,
-                                  .payload = pg_sim_payload_new(layout.in_size, input),
+                                  .payload = pg_sim_payload_new(layout.in_size, input ^ damage),
                                   .size = layout.in_size});
 }
 
@@ -176,16 +206,14 @@ static void merge(struct pg_sim_job *job, const struct pg_action *action)
 }
 
 /* It takes about as long as the hybrid does on a real core. */
-static void plan(struct pg_sim_job *job, struct pg_action *action)
+static void plan(struct pg_sim_host *host, struct pg_action *action)
 {
-    free(job->allotment);
-    job->allotment = action->allotment;
+    const struct pg_event planned = {
+        .kind = PG_EVENT_PLANNED, .id = action->id, .allotment = action->allotment};
+    const pg_time lanes = action->allotment->count;
+    pg_allot(action->allotment);
+    pg_sim_post(host, 100 + lanes * (100 + lanes / 5), planned)->owned = action->allotment;
     action->allotment = NULL;
-    pg_allot(job->allotment);
-    const pg_time lanes = job->allotment->count;
-    pg_sim_post(
-        job->submitter, 100 + lanes * (100 + lanes / 5),
-        (struct pg_event){.kind = PG_EVENT_PLANNED, .id = job->id, .allotment = job->allotment});
 }
 
 /* A device that runs a task in one piece records its own time, which its node cannot tell from the
@@ -196,13 +224,17 @@ static void observe(struct pg_sim_job *job, struct pg_observation seen)
                               &seen.accepted_at};
     for (size_t i = 0; i < PG_COUNT(times); i++)
         *times[i] -= *times[i] == PG_NEVER ? 0 : job->submitter->config.clock;
-    if (job->no_checkpoints)
+    if (job->terms.no_checkpoints)
         seen.on_device = PG_NEVER;
     pg_metrics_observe(&job->outcome.metrics, &seen);
 }
 
 static void end(struct pg_sim_job *job, struct pg_action *action)
 {
+    if (action->report->shelved) {
+        PG_PUSH(job->submitter->disk.shelved, job);
+        return;
+    }
     job->outcome.report = job->report = action->report;
     job->outcome.state = action->report->state;
     job->outcome.duration = job->submitter->sim->agenda.now - job->submitted_at;
@@ -217,11 +249,11 @@ void pg_sim_job_perform(struct pg_sim_host *host, struct pg_action *action)
         pg_sim_post(host, 0,
                     (struct pg_event){.kind = PG_EVENT_BOUND, .id = job->id, .plan = &job->plan});
     } else if (action->kind == PG_ACTION_PLAN) {
-        plan(job, action);
+        plan(host, action);
     } else if (action->kind == PG_ACTION_OBSERVE) {
         observe(job, *action->observation);
     } else if (action->kind == PG_ACTION_SPLIT) {
-        split(job, action);
+        pg_sim_job_split(host, job, action, 0);
     } else if (action->kind == PG_ACTION_MERGE) {
         merge(job, action);
     } else if (action->kind == PG_ACTION_FINISH) {

@@ -17,9 +17,8 @@ struct pg_sim_job {
     struct pg_sim_job_config config;
     struct pg_id id, program;
     struct pg_plan plan;
-    struct pg_allotment *allotment; /* the last plan */
-    struct pg_ranges merged;        /* rows */
-    bool no_checkpoints;
+    struct pg_terms terms;
+    struct pg_ranges merged; /* rows, since its submitter last started */
     pg_time submitted_at;
     struct pg_report *report; /* once it has ended */
 };
@@ -28,6 +27,13 @@ struct pg_sim_job {
 
 void pg_sim_job_perform(struct pg_sim_host *host, struct pg_action *action);
 void pg_sim_job_free(struct pg_sim_job *job);
+
+/* Its submitter has started again. */
+void pg_sim_job_resume(struct pg_sim_job *job);
+
+/* Answer a SPLIT or an EXCERPT with the task's input, which is wrong unless `damage` is 0. */
+void pg_sim_job_split(struct pg_sim_host *host, struct pg_sim_job *job,
+                      const struct pg_action *action, uint64_t damage);
 
 /* The job with this id, program or whole table; or NULL. */
 struct pg_sim_job *pg_sim_job_of(const struct pg_sim *sim, const struct pg_id *id);

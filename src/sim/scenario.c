@@ -24,6 +24,7 @@ static const struct key KEYS[] = {
     {KEY(max_connections), "256", {PG_CONNECTIONS}},
     {KEY(pace), "1", {PG_UNIT_COUNT, 1, 50000, "a whole number from 1 to 50000"}},
     {KEY(checkpoints), "1", {PG_UNIT_COUNT, 0, 1, "0 or 1"}},
+    {KEY(deputies), "0", {PG_UNIT_COUNT, 0, 1, "0 or 1"}},
     {KEY(join), "10m", {PG_A_TIME}},
     {KEY(settle), "10m", {PG_A_TIME}},
     {KEY(idle), "0", {PG_A_TIME}},

@@ -20,7 +20,7 @@ struct pg_class {
 /* Each `start` is measured from the beginning of `duration`. */
 struct pg_scenario {
     char *folder; /* that paths are relative to, with its slash */
-    uint64_t seed, hosts, max_connections, pace, checkpoints;
+    uint64_t seed, hosts, max_connections, pace, checkpoints, deputies;
     pg_time join, settle, idle, duration; /* the phases of a run, in order */
     pg_time clock_skew;
     double converge;

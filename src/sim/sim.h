@@ -50,7 +50,7 @@ void pg_sim_start(struct pg_sim_host *host, pg_time delay);
 enum pg_sim_stop {
     PG_STOP_LEAVE,     /* it says goodbye */
     PG_STOP_KILL,      /* its links are reset, and dials are refused */
-    PG_STOP_POWER_CUT, /* it falls silent */
+    PG_STOP_POWER_CUT, /* it falls silent, and may lose what it had not synced */
 };
 
 void pg_sim_stop(struct pg_sim_host *host, enum pg_sim_stop how);
@@ -60,6 +60,12 @@ void pg_sim_move(struct pg_sim_host *host);
 
 /* No packet passes between hosts on different sides. All begin on side 0. */
 void pg_sim_set_side(struct pg_sim_host *host, unsigned side);
+
+/* While it is full, no blob or line of a log can be written. */
+void pg_sim_fill_disk(struct pg_sim_host *host, bool full);
+
+/* The jobs that have a log on its disk. */
+size_t pg_sim_logs_held(const struct pg_sim_host *host);
 
 /* NULL while it is stopped. */
 const struct pg_node *pg_sim_node(const struct pg_sim_host *host);

@@ -35,6 +35,8 @@ struct pg_sim_job_config {
     pg_time build;         /* 0 for half a second */
     bool known;            /* its submitter has run the program before, and knows a row's cost */
     const struct pg_terms *terms; /* or NULL; read when it is submitted */
+    bool deputies; /* it has a log, and peers may hold it: so it outlives its submitter's node */
+    bool detached; /* likewise, and they must */
 };
 
 struct pg_sim_outcome {
@@ -43,6 +45,7 @@ struct pg_sim_outcome {
     uint64_t accepted;   /* whose last rows were merged */
     uint64_t wrong;      /* merged results that were not the answer for their rows */
     uint64_t executions; /* tasks that a device began */
+    uint64_t redone;     /* tasks made by a node that had results for their rows on its disk */
     pg_time duration;    /* once it has ended */
     const struct pg_report *report; /* likewise; until then NULL */
     struct pg_metrics metrics;      /* on the emulator's clock, and without the requests */
@@ -52,7 +55,10 @@ struct pg_sim_outcome {
 const struct pg_sim_outcome *pg_sim_submit(struct pg_sim_host *host,
                                            const struct pg_sim_job_config *config);
 
-/* Its report so far. The outcome is one that pg_sim_submit() gave. */
+void pg_sim_cancel(const struct pg_sim_outcome *outcome);
+
+/* Its report so far, while its submitter is running. The outcome is one that pg_sim_submit() gave.
+ */
 const struct pg_report *pg_sim_report(const struct pg_sim_outcome *outcome);
 
 /* Others may use the host's device only in between these times. */

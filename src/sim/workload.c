@@ -26,6 +26,7 @@ struct pg_workload {
     struct pg_sim *sim;
     struct pg_population *population;
     pg_time from;
+    bool deputies;
     PG_VEC(struct application *) applications;
 };
 
@@ -34,7 +35,7 @@ static bool is_member_at_home(const struct pg_sim_host *host)
     return pg_sim_is_member(host) && host->config.router != PG_ROUTER_NONE;
 }
 
-/* From the hardest place. A job does not outlive its submitter, which is therefore spared. */
+/* From the hardest place. It is spared from churn, since a job ends only where it began. */
 static struct pg_sim_host *pick_submitter(struct pg_workload *workload)
 {
     struct pg_sim_host *host = pg_sim_pick(workload->sim, is_member_at_home);
@@ -70,6 +71,7 @@ static void add_order(struct application *application, const struct pg_sim_job_c
     struct order *order = pg_alloc(1, sizeof *order);
     *order = (struct order){application, *config, {.fire = submit, .owner = order}, 0, NULL};
     order->config.terms = &application->terms;
+    order->config.deputies = workload->deputies;
     PG_PUSH(application->orders, order);
     pg_agenda_set(&workload->sim->agenda, &order->due, workload->from + start);
 }
@@ -122,7 +124,8 @@ struct pg_workload *pg_workload_new(const struct pg_scenario *scenario, struct p
                                     struct pg_population *population, pg_time from)
 {
     struct pg_workload *workload = pg_alloc(1, sizeof *workload);
-    *workload = (struct pg_workload){.sim = sim, .population = population, .from = from};
+    *workload = (struct pg_workload){
+        .sim = sim, .population = population, .from = from, .deputies = scenario->deputies};
     PG_EACH (class, scenario->applications)
         add_class(workload, class, scenario->duration);
     if (scenario->job.config.rows)

@@ -21,6 +21,7 @@ struct pg_sim_post {
     struct pg_sim_host *host;
     size_t place; /* in its posts */
     struct pg_event event;
+    void *owned; /* that the event points to; or NULL */
 };
 
 /* A relay's promise to join the two connections that show these tickets. */

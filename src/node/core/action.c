@@ -34,11 +34,9 @@ void pg_action_free(struct pg_action *action)
     free(action->allotment);
     free(action->observation);
     free(action->model);
-    if (action->report) {
-        free(action->report->reason);
-        free(action->report->shares.items);
-        free(action->report);
-    }
+    if (action->report)
+        pg_report_clear(action->report);
+    free(action->report);
 }
 
 void pg_act_log(struct pg_node *node, const char *format, ...)

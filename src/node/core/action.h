@@ -45,7 +45,17 @@ enum pg_action_kind {
     PG_ACTION_RUN,     /* device, id, peer, launch, task, payload, rows, number -> RAN, etc. */
     PG_ACTION_ABORT,   /* device: hurry the answer, which will be ignored */
 
-    /* The owner's job `id`. For its data, see job/job.h. There is one MERGE at a time, and its
+    /* The log of job `id`, whose actions take effect in order. Its lines count from 0. A write
+     * that fails is reported by the next SYNC, and no more are made.
+     * EXCERPT cuts the input of `task` out of that of `rows`, which is the payload of `line`. */
+    PG_ACTION_APPEND,  /* id, message (the entry), payload */
+    PG_ACTION_SYNC,    /* id, number -> SYNCED */
+    PG_ACTION_RECITE,  /* id, number, line -> RECITED */
+    PG_ACTION_EXCERPT, /* id, number, line, rows, task, launch -> SPLIT, or RECITED with an error */
+    PG_ACTION_DISCARD, /* id: remove it, if there is one */
+
+    /* The owner's job `id`; PLAN is also for one that this node coordinates as a deputy.
+     * For its data, see job/job.h. There is one MERGE at a time, and its
      * `number` is 1 if the rows are the last of the task that they were placed in. */
     PG_ACTION_PLAN,    /* id, allotment: pg_allot() it -> PLANNED */
     PG_ACTION_OBSERVE, /* id, observation */
@@ -64,6 +74,7 @@ struct pg_action {
     enum pg_route route;
     bool initiator;
     unsigned rounds;
+    size_t line;
     pg_time round_trip, transfer;
     unsigned device;
     struct pg_address address;

@@ -1,5 +1,6 @@
 #include "node/core/blobs.h"
 
+#include "node/core/custody/custody.h"
 #include "node/core/donor/donor.h"
 #include "node/core/publisher.h"
 #include "node/core/uploads.h"
@@ -52,6 +53,11 @@ uint64_t pg_blobs_stored_size(struct pg_node *node, const struct pg_id *id)
     return blob->size;
 }
 
+bool pg_blob_is_needed(const struct pg_node *node, const struct pg_id *id)
+{
+    return pg_donor_needs_blob(node, id) || pg_custody_needs_blob(node, id);
+}
+
 static uint64_t charge(uint64_t size)
 {
     return PG_MAX(size, LEAST_CHARGE);
@@ -61,7 +67,7 @@ static const struct blob *longest_unused(const struct pg_node *node)
 {
     const struct blob *oldest = NULL;
     PG_EACH (blob, node->blobs->stored)
-        if ((!oldest || blob->used_at < oldest->used_at) && !pg_donor_needs_blob(node, &blob->id))
+        if ((!oldest || blob->used_at < oldest->used_at) && !pg_blob_is_needed(node, &blob->id))
             oldest = blob;
     return oldest;
 }
@@ -71,7 +77,7 @@ bool pg_blobs_reserve(struct pg_node *node, uint64_t size)
     uint64_t used = node->blobs->reserved + charge(size), needed = used;
     PG_EACH (blob, node->blobs->stored) {
         used += charge(blob->size);
-        needed += pg_donor_needs_blob(node, &blob->id) ? charge(blob->size) : 0;
+        needed += pg_blob_is_needed(node, &blob->id) ? charge(blob->size) : 0;
     }
     if (size > node->config.max_disk || needed > node->config.max_disk)
         return false;

@@ -11,7 +11,10 @@ void pg_blobs_free(struct pg_blobs *blobs);
 /* 0 if it is not stored. Asking counts as a use. */
 uint64_t pg_blobs_stored_size(struct pg_node *node, const struct pg_id *id);
 
-/* Set room aside for a blob that is to come, by evicting those longest unused that no seat needs.
+/* By a seat, or by a job that this node is deputy for. */
+bool pg_blob_is_needed(const struct pg_node *node, const struct pg_id *id);
+
+/* Set room aside for a blob or a log, by evicting the blobs longest unused that are not needed.
  * Evicts nothing unless that makes enough. Give the room back whether or not the blob came. */
 bool pg_blobs_reserve(struct pg_node *node, uint64_t size);
 void pg_blobs_unreserve(struct pg_node *node, uint64_t size);

@@ -24,6 +24,10 @@ struct pg_submission {
     pg_time timeout;       /* or 0 */
     struct pg_terms terms; /* checked */
     double row_work;       /* from the report of the same program's last job, or 0 */
+    bool logged;           /* so that it can be resumed */
+    bool deputies;         /* if it is logged: peers may hold it, and schedule shares of it */
+    bool detached;         /* they must, or it fails */
+    bool resumed;          /* it was submitted before the node last stopped */
 };
 
 /* Each is followed by the fields that it uses. `error` is NULL when all went well. */
@@ -35,6 +39,8 @@ enum pg_event_kind {
     PG_EVENT_PEER_RECALLED,  /* contact */
     PG_EVENT_BLOB_RECALLED,  /* id, size */
     PG_EVENT_MODEL_RECALLED, /* model */
+    /* After the SUBMIT of each job that is resumed, every log's entries in turn. */
+    PG_EVENT_ENTRY_RECALLED, /* id, line, message, size, duration (the log's age); flag: its last */
     PG_EVENT_JOIN,           /* addresses, count; flag: a member on the LAN may answer instead */
 
     /* The owner. */
@@ -69,7 +75,10 @@ enum pg_event_kind {
     PG_EVENT_SPLIT,       /* id, number, payload, size */
     PG_EVENT_MERGED,      /* id */
     PG_EVENT_FINISHED,    /* id */
-    PG_EVENT_JOB_FAILED,  /* id, error: in place of any answer from BOUND on, or unasked */
+    /* id, error: in place of any answer from BOUND on, or unasked; flag: shelve it */
+    PG_EVENT_JOB_FAILED,
+    PG_EVENT_SYNCED,  /* id, number, error */
+    PG_EVENT_RECITED, /* id, number, line, message, payload, size, error */
 };
 
 struct pg_event {
@@ -85,7 +94,7 @@ struct pg_event {
     const char *text;
     const struct pg_error *error;
     const struct pg_address *addresses;
-    size_t count;
+    size_t count, line;
     const struct pg_contact *contact;
     const struct pg_submission *submission;
     const struct pg_signature *signature;

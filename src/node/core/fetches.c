@@ -1,6 +1,7 @@
 #include "node/core/fetches.h"
 
 #include "node/core/blobs.h"
+#include "node/core/custody/custody.h"
 #include "node/core/donor/donor.h"
 #include "node/core/links.h"
 #include "node/core/peers.h"
@@ -102,8 +103,10 @@ static void end(struct pg_node *node, struct fetch *fetch, const char *failure)
     pg_search_cancel(node, PG_RECORD_HOLDER, fetch->number);
     pg_blobs_unreserve(node, fetch->size);
     PG_REMOVE_VALUE(node->fetches->all, fetch);
-    if (failure)
+    if (failure) {
         pg_donor_blob_failed(node, &fetch->id, &fetch->submitter, failure);
+        pg_custody_blob_failed(node, &fetch->id, &fetch->submitter, failure);
+    }
     free_fetch(fetch);
     node->unsettled = true;
 }
@@ -297,7 +300,7 @@ static void advance(struct pg_node *node, struct fetch *fetch)
         source_failed(node, fetch, "it did not answer");
     } else if (fetch->stage <= ASKED) {
         struct pg_peer *submitter = pg_peers_find(node, &fetch->submitter);
-        if (!submitter || !submitter->online || !pg_donor_needs_blob(node, &fetch->id) ||
+        if (!submitter || !submitter->online || !pg_blob_is_needed(node, &fetch->id) ||
             pg_blobs_stored_size(node, &fetch->id)) {
             end(node, fetch, NULL);
             return;

@@ -12,7 +12,7 @@ struct pg_fetches *pg_fetches_new(void);
 void pg_fetches_free(struct pg_fetches *fetches);
 
 /* Start to fetch a blob for a job of `submitter`, unless it is here or on its way. If that comes
- * to nothing, pg_donor_blob_failed() is called. */
+ * to nothing, the donor and custody are told. */
 enum pg_blob_state pg_fetch(struct pg_node *node, const struct pg_id *id, uint64_t size,
                             const struct pg_peer *submitter);
 

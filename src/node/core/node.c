@@ -217,7 +217,7 @@ void pg_node_step(struct pg_node *node, pg_time now, const struct pg_event *even
         handlers[event->kind](node, event);
     else
         pg_work_handle(node, event);
-    if (!node->routine || node->unsettled || node->deadline <= now)
+    if (!node->recalling && (!node->routine || node->unsettled || node->deadline <= now))
         settle(node);
 }
 

@@ -24,7 +24,8 @@ struct pg_node_config {
     size_t device_count;
     uint32_t donated;    /* a bit for each device that peers may use */
     uint64_t max_memory; /* for one task's payloads and whole tables */
-    uint64_t max_disk;   /* for all stored blobs */
+    uint64_t max_disk;   /* for all stored blobs, and the logs of others' jobs */
+    pg_time keeps_for;   /* such a log, after its last entry; with 0 it is nobody's deputy */
     uint64_t seed;
     struct pg_hours hours; /* for its record. PG_EVENT_OFFER is what keeps to them */
     unsigned pace; /* for the emulator: upkeep's timers are this many times as long. 0 means 1 */
@@ -59,7 +60,8 @@ enum pg_admission pg_node_admit(struct pg_node *node, pg_time now, uint64_t link
 
 /* Views, valid until the next step. Each gives false or NULL after the last item. */
 bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view *view);
-const struct pg_report *pg_node_job(const struct pg_node *node, size_t index);
+const struct pg_report *pg_node_job(const struct pg_node *node, size_t index); /* its owner's */
+const struct pg_report *pg_node_held_job(const struct pg_node *node, size_t index); /* as deputy */
 
 struct pg_member_status {
     const struct pg_contact *self; /* with the addresses that have passed the dial-back test */

@@ -6,9 +6,8 @@
 #include "base/time.h"
 #include "exec/device.h"
 #include "net/address.h"
+#include "net/identity.h"
 #include "sched/standing.h"
-
-enum { PG_NAME_MAX = 64 };
 
 enum pg_route {
     PG_ROUTE_DIRECT,

@@ -3,6 +3,7 @@
 #define PG_NODE_CORE_REPORT_H
 
 #include "base/alloc.h"
+#include "ft/entry.h"
 #include "node/core/peer.h"
 
 enum pg_job_state { PG_JOB_WAITING, PG_JOB_RUNNING, PG_JOB_DONE, PG_JOB_FAILED, PG_JOB_CANCELLED };
@@ -31,6 +32,15 @@ struct pg_report {
     uint64_t failovers;  /* tasks moved off a device that was lost, failed or stuck */
     uint64_t bytes_sent; /* inputs and blobs, to other peers */
     PG_VEC(struct pg_share) shares;
+    PG_VEC(size_t) by_peer; /* their indices, sorted */
+
+    uint64_t rows_resumed;       /* read back from this node's log */
+    uint64_t rows_from_deputies; /* that they scheduled */
+    size_t deputies;             /* that hold all that the job needs, now */
+    bool held;                   /* all that were asked have done so, at some time */
+    bool shelved;                /* it has ended only until this node starts again */
+    bool is_deputy;              /* it is another's job */
+    bool coordinating;           /* and this node is scheduling it, or a share of it */
 
     uint64_t checkpoints;     /* results that were part of a task */
     uint64_t backups;         /* inputs that a second device held, in case the first failed */
@@ -43,6 +53,19 @@ struct pg_report {
     uint64_t requests;
     uint64_t starved[PG_STARVED_POLICY + 1];
 };
+
+/* The author's share, which is added if it is new. */
+struct pg_share *pg_report_share(struct pg_report *report, const struct pg_author *author);
+
+/* Count a result, of which so many rows are new. */
+void pg_report_credit(struct pg_report *report, const struct pg_author *author, uint64_t rows,
+                      bool ends_task);
+
+/* `reason` is copied, and may be NULL. */
+void pg_report_set_state(struct pg_report *report, enum pg_job_state state, const char *reason);
+
+/* Free what it points to. */
+void pg_report_clear(struct pg_report *report);
 
 enum pg_fate {
     PG_FATE_DELIVERED,

@@ -93,6 +93,7 @@ struct pg_node {
     uint64_t numbered; /* links, lookups, seats, tasks, tickets and records so far */
     bool unsettled;    /* a part has made work for another, or for itself: advance them all again */
     bool routine;      /* this step's event has changed nothing that a part would act on */
+    bool recalling;    /* more entries of a log are to come: advance nothing yet */
     bool left;
     pg_time round_at; /* of the next heartbeats, which go together */
 
@@ -131,6 +132,7 @@ struct pg_node {
     struct pg_uploads *uploads;
     struct pg_donor *donor;
     struct pg_coordinator *coordinator;
+    struct pg_custody *custody;
 };
 
 /* The length of a timer of upkeep: one that runs whether or not anything happens. */

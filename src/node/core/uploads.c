@@ -1,6 +1,7 @@
 #include "node/core/uploads.h"
 
 #include "node/core/blobs.h"
+#include "node/core/custody/custody.h"
 #include "node/core/links.h"
 #include "node/core/peers.h"
 #include "node/core/run/coordinator.h"
@@ -78,6 +79,8 @@ void pg_uploads_on_want(struct pg_node *node, struct pg_incoming *in)
         return;
     uint64_t size = 0;
     struct pg_report *job = pg_coordinator_job_with_blob(in->from, &id, &size);
+    if (!job)
+        job = pg_custody_job_with_blob(node, in->from, &id, &size);
     if (!job)
         size = pg_blobs_stored_size(node, &id);
 

@@ -1,5 +1,6 @@
 /* node/core/work.h: all that a node does about jobs, as the rest of the node sees it. Its parts
- * are the donor, the coordinator, the blobs that pass between them, and peers' standings. */
+ * are the donor, the coordinator, the blobs that pass between them, the custody of jobs' logs,
+ * and peers' standings. */
 #ifndef PG_NODE_CORE_WORK_H
 #define PG_NODE_CORE_WORK_H
 

@@ -3,22 +3,26 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "node/host/files.h"
 #include "node/host/home.h"
 #include "table/file.h"
 
 #define DRAFT_PREFIX ".peergrid-" /* as in pg_file_temporary(), whose leavings go too */
 
-enum { PIECE_SIZE = 256 * 1024 };
+struct checked {
+    struct pg_id id;
+    struct timespec changed;
+};
 
 struct pg_blob_store {
     char *path;
+    PG_VEC(struct checked) checked;
 };
 
 struct listed {
@@ -60,8 +64,10 @@ struct pg_blob_store *pg_blob_store_open(const char *home, struct pg_error *erro
 
 void pg_blob_store_close(struct pg_blob_store *store)
 {
-    if (store)
-        free(store->path);
+    if (!store)
+        return;
+    free(store->path);
+    free(store->checked.items);
     free(store);
 }
 
@@ -122,24 +128,6 @@ struct pg_payload *pg_blob_store_begin(const struct pg_blob_store *store, uint64
     return NULL;
 }
 
-static bool hash_file(const struct pg_payload *payload, struct pg_id *hash)
-{
-    crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, PG_ID_SIZE);
-    uint8_t *piece = pg_resize(NULL, PIECE_SIZE, 1);
-    uint64_t offset = 0;
-    while (offset < payload->size) {
-        const size_t size = PG_MIN(payload->size - offset, (uint64_t)PIECE_SIZE);
-        if (!pg_file_read_at(payload->fd, piece, size, offset))
-            break;
-        crypto_generichash_update(&state, piece, size);
-        offset += size;
-    }
-    free(piece);
-    crypto_generichash_final(&state, hash->bytes, PG_ID_SIZE);
-    return offset == payload->size;
-}
-
 static bool copy_to(const char *draft, int from)
 {
     int to = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -190,7 +178,7 @@ enum pg_blob_outcome pg_blob_store_commit(const struct pg_blob_store *store,
     struct pg_id hash;
     if (payload->write_errno)
         return disk_failed(store, id, payload->write_errno, error);
-    if (!hash_file(payload, &hash))
+    if (!pg_file_hash(payload->fd, payload->size, &hash))
         return disk_failed(store, id, errno, error);
     if (!pg_id_equal(&hash, id)) {
         pg_error_set(error, PG_FAILED, "the bytes sent as blob %s do not match that hash",
@@ -217,8 +205,58 @@ struct pg_payload *pg_blob_store_get(const struct pg_blob_store *store, const st
     return payload;
 }
 
-void pg_blob_store_remove(const struct pg_blob_store *store, const struct pg_id *id)
+static bool last_changed(const struct pg_blob_store *store, const struct pg_id *id,
+                         struct timespec *changed)
 {
+    struct stat status;
+    char *path = path_of(store, id);
+    const bool exists = stat(path, &status) == 0;
+    if (exists)
+        *changed = status.st_ctim;
+    free(path);
+    return exists;
+}
+
+static void unmark(struct pg_blob_store *store, const struct pg_id *id)
+{
+    for (size_t i = store->checked.count; i-- > 0;)
+        if (pg_id_equal(&store->checked.items[i].id, id))
+            PG_REMOVE(store->checked, i);
+}
+
+void pg_blob_store_mark_checked(struct pg_blob_store *store, const struct pg_id *id)
+{
+    struct checked checked = {.id = *id};
+    unmark(store, id);
+    if (last_changed(store, id, &checked.changed))
+        PG_PUSH(store->checked, checked);
+}
+
+bool pg_blob_store_is_unchecked(const struct pg_blob_store *store, const struct pg_id *id)
+{
+    struct timespec changed;
+    if (!last_changed(store, id, &changed))
+        return false;
+    PG_EACH (checked, store->checked)
+        if (pg_id_equal(&checked->id, id))
+            return checked->changed.tv_sec != changed.tv_sec ||
+                   checked->changed.tv_nsec != changed.tv_nsec;
+    return true;
+}
+
+bool pg_blob_store_is_intact(const struct pg_blob_store *store, const struct pg_id *id)
+{
+    struct pg_error error;
+    struct pg_id hash;
+    struct pg_payload *blob = pg_blob_store_get(store, id, &error);
+    const bool intact = blob && pg_file_hash(blob->fd, blob->size, &hash) && pg_id_equal(&hash, id);
+    pg_payload_drop(blob);
+    return intact;
+}
+
+void pg_blob_store_remove(struct pg_blob_store *store, const struct pg_id *id)
+{
+    unmark(store, id);
     char *path = path_of(store, id);
     if (unlink(path) != 0 && errno != ENOENT)
         pg_log("cannot remove %s: %s", path, strerror(errno));

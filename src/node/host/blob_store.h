@@ -40,7 +40,14 @@ enum pg_blob_outcome pg_blob_store_commit(const struct pg_blob_store *store,
 struct pg_payload *pg_blob_store_get(const struct pg_blob_store *store, const struct pg_id *id,
                                      struct pg_error *error);
 
+/* Whether it is there, and has not been marked as checked since its file last changed. */
+bool pg_blob_store_is_unchecked(const struct pg_blob_store *store, const struct pg_id *id);
+void pg_blob_store_mark_checked(struct pg_blob_store *store, const struct pg_id *id);
+
+/* Hash it again, on a pool thread. */
+bool pg_blob_store_is_intact(const struct pg_blob_store *store, const struct pg_id *id);
+
 /* Harmless if there is no such blob. Any other failure is logged. */
-void pg_blob_store_remove(const struct pg_blob_store *store, const struct pg_id *id);
+void pg_blob_store_remove(struct pg_blob_store *store, const struct pg_id *id);
 
 #endif

@@ -2,41 +2,19 @@
 
 #include "net/invitation.h"
 #include "node/host/control.h"
-#include "node/host/history.h"
 #include "node/host/inquiries.h"
-#include "node/host/jobs.h"
+#include "node/host/job_commands.h"
 #include "node/host/json.h"
 #include "node/host/transport.h"
 #include "node/host/workers.h"
 
-/* A `run` command that waits for its job. */
-struct attached {
-    struct pg_commands *commands;
-    struct pg_caller *caller;
-    struct pg_id job;
-};
-
 struct pg_commands {
     struct pg_host *host;
     struct pg_control *control;
-    PG_VEC(struct attached *) attached;
+    struct pg_job_commands jobs;
 };
 
 /* Those below return the result, or NULL with an error. */
-
-static json_t *list_jobs(struct pg_host *host, const json_t *request, struct pg_error *error)
-{
-    (void)request, (void)error;
-    json_t *by_id = pg_history_copy(host->history), *jobs = json_array(), *job;
-    const struct pg_report *live;
-    for (size_t i = 0; (live = pg_node_job(host->core, i)); i++)
-        json_object_set_new(by_id, pg_id_hex(&live->id).text, pg_json_report(live, pg_host_now()));
-    const char *id;
-    json_object_foreach (by_id, id, job)
-        json_array_append(jobs, job);
-    json_decref(by_id);
-    return jobs;
-}
 
 static json_t *list_observations(struct pg_host *host, const json_t *request,
                                  struct pg_error *error)
@@ -121,72 +99,6 @@ static json_t *invite(struct pg_host *host, const json_t *request, struct pg_err
     return result;
 }
 
-/* The report of the one job whose id starts with `prefix`. */
-static json_t *find_job(struct pg_host *host, const char *prefix, struct pg_error *error)
-{
-    json_t *jobs = list_jobs(host, NULL, error), *job, *found = NULL;
-    size_t i, matches = 0;
-    json_array_foreach (jobs, i, job) {
-        if (prefix[0] && strncmp(pg_json_string(job, "job"), prefix, strlen(prefix)) == 0) {
-            found = job;
-            matches++;
-        }
-    }
-    found = matches == 1 ? json_incref(found) : NULL;
-    json_decref(jobs);
-    if (!found)
-        pg_error_set(error, PG_BAD_INPUT,
-                     "%s job's id starts with '%s'; `peergrid jobs` lists them",
-                     matches ? "more than one" : "no", prefix);
-    return found;
-}
-
-static json_t *cancel(struct pg_host *host, const json_t *request, struct pg_error *error)
-{
-    json_t *job = find_job(host, pg_json_string(request, "job"), error);
-    struct pg_event event = {.kind = PG_EVENT_CANCEL};
-    if (!job || !pg_id_parse(pg_json_string(job, "job"), &event.id))
-        return job;
-    json_decref(job);
-    pg_host_step(host, &event);
-    return find_job(host, pg_id_hex(&event.id).text, error);
-}
-
-static void detach(struct attached *attached)
-{
-    PG_REMOVE_VALUE(attached->commands->attached, attached);
-    free(attached);
-}
-
-static void tell_caller(void *context, const json_t *update)
-{
-    struct attached *attached = context;
-    if (!json_object_get(update, "progress") || !pg_caller_is_behind(attached->caller))
-        pg_caller_send(attached->caller, update);
-    if (json_object_get(update, "end")) {
-        pg_caller_dismiss(attached->caller);
-        detach(attached);
-    }
-}
-
-static void run(struct pg_commands *commands, struct pg_caller *caller, const json_t *packed,
-                struct pg_files *files)
-{
-    struct attached *attached = pg_alloc(1, sizeof *attached);
-    *attached = (struct attached){.commands = commands, .caller = caller};
-    PG_PUSH(commands->attached, attached);
-
-    struct pg_request request;
-    struct pg_error error;
-    if (!pg_request_unpack(packed, files, &request, &error) ||
-        !pg_jobs_submit(commands->host, &request, (struct pg_watcher){tell_caller, attached},
-                        &attached->job, &error)) {
-        pg_caller_refuse(caller, &error);
-        detach(attached);
-    }
-    pg_request_free(&request);
-}
-
 static void leave(struct pg_host *host, struct pg_caller *caller, const json_t *request)
 {
     (void)request;
@@ -201,10 +113,14 @@ static const struct question {
     json_t *(*answer)(struct pg_host *host, const json_t *request, struct pg_error *error);
     void (*attend)(struct pg_host *host, struct pg_caller *caller, const json_t *request);
 } QUESTIONS[] = {
-    {"cancel", cancel, NULL},          {"invite", invite, NULL},
-    {"jobs", list_jobs, NULL},         {"leave", NULL, leave},
-    {"peers", NULL, pg_inquire_peers}, {"ping", NULL, pg_inquire_ping},
-    {"status", show_status, NULL},     {"trace", list_observations, NULL},
+    {"cancel", pg_job_commands_cancel, NULL},
+    {"invite", invite, NULL},
+    {"jobs", pg_job_commands_list, NULL},
+    {"leave", NULL, leave},
+    {"peers", NULL, pg_inquire_peers},
+    {"ping", NULL, pg_inquire_ping},
+    {"status", show_status, NULL},
+    {"trace", list_observations, NULL},
 };
 
 static const struct question *find_question(const char *name, struct pg_error *error)
@@ -227,7 +143,11 @@ static void on_request(void *context, struct pg_caller *caller, const json_t *re
     if (pg_json_integer(request, "version") != PG_CONTROL_VERSION && strcmp(name, "leave") != 0)
         name = "";
     if (strcmp(name, "run") == 0) {
-        run(commands, caller, request, files);
+        pg_job_commands_run(&commands->jobs, caller, request, files);
+        return;
+    }
+    if (strcmp(name, "fetch") == 0) {
+        pg_job_commands_fetch(&commands->jobs, caller, request);
         return;
     }
     struct pg_error error;
@@ -241,24 +161,17 @@ static void on_request(void *context, struct pg_caller *caller, const json_t *re
         pg_caller_refuse(caller, &error);
 }
 
-/* Ctrl-C, or any other end of the command, cancels its job. */
 static void on_gone(void *context, struct pg_caller *caller)
 {
     struct pg_commands *commands = context;
     pg_inquiries_forget(commands->host, caller);
-    PG_EACH (attached, commands->attached) {
-        if ((*attached)->caller == caller) {
-            pg_host_step(commands->host,
-                         &(struct pg_event){.kind = PG_EVENT_CANCEL, .id = (*attached)->job});
-            return;
-        }
-    }
+    pg_job_commands_gone(&commands->jobs, caller);
 }
 
 struct pg_commands *pg_commands_open(struct pg_host *host, struct pg_error *error)
 {
     struct pg_commands *commands = pg_alloc(1, sizeof *commands);
-    commands->host = host;
+    commands->host = commands->jobs.host = host;
     commands->control =
         pg_control_open(&host->loop, host->config.home,
                         &(struct pg_control_hooks){commands, on_request, on_gone}, error);
@@ -273,6 +186,6 @@ void pg_commands_close(struct pg_commands *commands)
     if (!commands)
         return;
     pg_control_close(commands->control);
-    free(commands->attached.items);
+    free(commands->jobs.attached.items);
     free(commands);
 }

@@ -13,6 +13,7 @@
 #include "node/host/history.h"
 #include "node/host/home.h"
 #include "node/host/hours.h"
+#include "node/host/kept_jobs.h"
 #include "node/host/network.h"
 #include "node/host/presence.h"
 #include "node/host/workers.h"
@@ -29,7 +30,7 @@ struct daemon {
     struct pg_presence *presence;
     struct pg_commands *commands;
     uv_signal_t signals[PG_COUNT(STOP_SIGNALS)];
-    uv_timer_t hours;
+    uv_timer_t hours, sweeping;
     struct pg_error no_device, no_sandbox;
     struct pg_error *error; /* its status stays PG_OK while all is well */
 };
@@ -254,6 +255,7 @@ static void start(struct daemon *daemon)
     const struct pg_invitation *invitation = daemon->options->invitation;
     if (!start_listening(daemon, daemon->error) || !recall(daemon, daemon->error))
         return;
+    pg_kept_jobs_resume(host);
     if (invitation)
         pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_JOIN,
                                               .addresses = invitation->addresses,
@@ -290,6 +292,7 @@ static void serve(struct daemon *daemon)
     }
     signal(SIGHUP, SIG_IGN); /* a closed terminal is no reason to vanish without a goodbye */
     pg_hours_keep(host, &daemon->hours);
+    pg_kept_jobs_sweep(host, &daemon->sweeping);
     start(daemon);
     if (!daemon->error->status)
         uv_run(&host->loop, UV_RUN_DEFAULT);
@@ -298,6 +301,7 @@ static void serve(struct daemon *daemon)
     for (size_t i = 0; i < PG_COUNT(STOP_SIGNALS); i++)
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);
     uv_close((uv_handle_t *)&daemon->hours, NULL);
+    uv_close((uv_handle_t *)&daemon->sweeping, NULL);
     pg_presence_close(daemon->presence);
     pg_host_stop(host);
     pg_commands_close(daemon->commands);
@@ -322,6 +326,7 @@ static bool configure(struct daemon *daemon, struct pg_error *error)
     config->node.max_connections = options->max_connections;
     config->node.max_memory = options->max_memory;
     config->node.max_disk = options->max_disk;
+    config->node.keeps_for = options->keeps_for;
     daemon->host.joined = on_joined;
     daemon->listen = options->listen;
     return true;

@@ -18,7 +18,7 @@ struct pg_daemon_options {
     bool donate, no_sandbox;
     uint64_t max_memory, max_disk, max_relay;
     size_t max_connections;
-    pg_time launch_limit;
+    pg_time launch_limit, keeps_for;
     struct pg_hours hours; /* in local time */
 };
 

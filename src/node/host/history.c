@@ -19,18 +19,24 @@ void pg_history_put(struct pg_history *history, const struct pg_id *id, json_t *
     pg_buf_free(&text);
 }
 
+void pg_history_end(struct pg_history *history, const struct pg_id *id, const char *state,
+                    const char *reason)
+{
+    json_t *report = json_pack("{ss}", "job", pg_id_hex(id).text);
+    json_object_update(report, json_object_get(history->reports, pg_id_hex(id).text));
+    pg_json_end_report(report, state, reason, PG_FAILED);
+    pg_history_put(history, id, report);
+    json_decref(report);
+}
+
 static void recall(void *context, const struct pg_id *id, const char *text)
 {
     struct pg_history *history = context;
     json_t *report = json_loads(text, 0, NULL);
-    if (json_is_null(json_object_get(report, "exit_status"))) {
-        json_object_update_new(report, json_pack("{ss ss si}", "state", "failed", "reason",
-                                                 "the node stopped before the job was done",
-                                                 "exit_status", PG_FAILED));
-        pg_history_put(history, id, report);
-    } else if (json_is_object(report)) {
+    if (json_is_object(report))
         json_object_set(history->reports, pg_id_hex(id).text, report);
-    }
+    if (json_is_null(json_object_get(report, "exit_status")))
+        pg_history_end(history, id, "failed", "the node stopped before the job was done");
     json_decref(report);
 }
 

@@ -5,9 +5,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "node/host/blob_checks.h"
 #include "node/host/blob_store.h"
 #include "node/host/inquiries.h"
 #include "node/host/jobs.h"
+#include "node/host/logs.h"
 #include "node/host/network.h"
 #include "node/host/store.h"
 #include "node/host/strand.h"
@@ -144,9 +146,14 @@ static void (*const performers[])(struct pg_host *host, struct pg_action *action
     [PG_ACTION_REMEMBER_MODEL] = remember_model,
     [PG_ACTION_STORE_BLOB] = pg_network_store_blob,
     [PG_ACTION_REMOVE_BLOB] = remove_blob,
-    [PG_ACTION_PREPARE] = pg_workers_begin,
-    [PG_ACTION_RUN] = pg_workers_begin,
+    [PG_ACTION_PREPARE] = pg_blob_checks_begin,
+    [PG_ACTION_RUN] = pg_blob_checks_begin,
     [PG_ACTION_ABORT] = pg_workers_abort,
+    [PG_ACTION_APPEND] = pg_logs_perform,
+    [PG_ACTION_SYNC] = pg_logs_perform,
+    [PG_ACTION_RECITE] = pg_logs_perform,
+    [PG_ACTION_EXCERPT] = pg_logs_perform,
+    [PG_ACTION_DISCARD] = pg_logs_perform,
     [PG_ACTION_PLAN] = plan,
     [PG_ACTION_OBSERVE] = observe,
     [PG_ACTION_BIND] = pg_jobs_perform,
@@ -189,6 +196,11 @@ bool pg_host_open(struct pg_host *host, struct pg_error *error)
     const int failure = uv_loop_init(&host->loop);
     if (failure)
         return pg_fail(error, PG_FAILED, "cannot start an event loop: %s", uv_strerror(failure));
+    host->logs = pg_logs_new(host, error);
+    if (!host->logs) {
+        uv_loop_close(&host->loop);
+        return false;
+    }
     uv_timer_init(&host->loop, &host->timer);
     host->timer.data = host;
     randombytes_buf(&host->config.node.seed, sizeof host->config.node.seed);
@@ -219,6 +231,7 @@ void pg_host_close(struct pg_host *host)
     pg_host_stop(host);
     uv_run(&host->loop, UV_RUN_DEFAULT);
     pg_strand_close(host->planner);
+    pg_logs_close(host->logs);
     uv_run(&host->loop, UV_RUN_DEFAULT);
     uv_loop_close(&host->loop);
     pg_observations_free(&host->observations);

@@ -10,6 +10,8 @@
 #include "node/core/node.h"
 #include "node/host/observations.h"
 
+#define PG_DEFAULT_KEEP (PG_SECOND * 7 * 24 * 3600)
+
 struct pg_host_config {
     struct pg_node_config node;
     const char *home;
@@ -31,6 +33,7 @@ struct pg_host {
     bool performing, stopping;
     struct pg_workers *workers;
     struct pg_jobs *jobs;
+    struct pg_logs *logs;
     struct pg_inquiries *inquiries;
     struct pg_strand *planner;
     struct pg_observations observations;

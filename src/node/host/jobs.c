@@ -5,16 +5,20 @@
 
 #include "node/host/history.h"
 #include "node/host/home.h"
+#include "node/host/job_folder.h"
 #include "node/host/json.h"
-#include "node/host/workers.h"
+#include "node/host/own_devices.h"
 
 enum { PROGRESS_MS = 100, COSTS_MAX = 64 };
+
+/* An attached job that is over sooner leaves nothing in the home. */
+#define SAVE_AFTER (500 * PG_MS)
 
 struct job {
     struct pg_host *host;
     struct pg_id id;
     struct pg_request request;
-    struct pg_watcher watcher;
+    PG_VEC(struct pg_watcher) watchers;
     struct pg_id program_id;
     struct pg_payload *program;
     char *scratch_dir;
@@ -24,6 +28,11 @@ struct job {
     const struct pg_plan *plan;   /* NULL until it is bound */
     size_t chores;                /* on pool threads */
     bool ended;
+
+    enum { UNSAVED, SAVING, SAVED, UNSAVABLE } folder; /* see job_folder.h */
+    bool kept;                                         /* its outputs go there */
+    bool on_its_own;  /* no command is waiting to hear whether it could start */
+    bool keep_folder; /* after its end */
 };
 
 /* What a row of a program cost the last time, so that its next job starts with an estimate. */
@@ -48,6 +57,7 @@ struct chore {
     struct pg_payload *payload;
     struct pg_job *opened;
     const struct pg_plan *plan;
+    json_t *report;
     bool succeeded;
     struct pg_error error;
 };
@@ -55,7 +65,8 @@ struct chore {
 static void tell(const struct job *job, const char *key, json_t *value)
 {
     json_t *update = json_pack("{so}", key, value);
-    job->watcher.tell(job->watcher.context, update);
+    for (size_t i = job->watchers.count; i-- > 0;)
+        job->watchers.items[i].tell(job->watchers.items[i].context, update);
     json_decref(update);
 }
 
@@ -77,17 +88,38 @@ static struct job *find(const struct pg_host *host, const struct pg_id *id)
     return NULL;
 }
 
-static void on_progress(uv_timer_t *timer)
+bool pg_jobs_is_live(const struct pg_host *host, const struct pg_id *id)
 {
-    struct pg_host *host = timer->data;
+    return find(host, id) != NULL;
+}
+
+bool pg_jobs_watch(struct pg_host *host, const struct pg_id *id, struct pg_watcher watcher)
+{
+    struct job *job = find(host, id);
+    if (job->watchers.count && !job->kept)
+        return false;
+    PG_PUSH(job->watchers, watcher);
+    if (job->folder == SAVED)
+        tell(job, "saved", json_string(pg_id_hex(id).text));
+    return true;
+}
+
+void pg_jobs_unwatch(struct pg_host *host, const void *context)
+{
+    PG_EACH (job, host->jobs->live)
+        for (size_t i = (*job)->watchers.count; i-- > 0;)
+            if ((*job)->watchers.items[i].context == context)
+                PG_REMOVE((*job)->watchers, i);
+}
+
+/* NULL once the core has ended it. */
+static json_t *describe(const struct job *job)
+{
     const struct pg_report *report;
-    for (size_t i = 0; (report = pg_node_job(host->core, i)); i++) {
-        const struct job *job = find(host, &report->id);
-        tell_notes(job);
-        tell(job, "progress", pg_json_report(report, pg_host_now()));
-    }
-    if (!host->jobs->live.count)
-        uv_timer_stop(timer);
+    for (size_t i = 0; (report = pg_node_job(job->host->core, i)); i++)
+        if (pg_id_equal(&report->id, &job->id))
+            return pg_json_report(report, pg_host_now());
+    return NULL;
 }
 
 struct pg_jobs *pg_jobs_new(struct pg_host *host)
@@ -112,7 +144,10 @@ void pg_jobs_free(struct pg_jobs *jobs)
 
 static void free_job(struct job *job)
 {
+    if (job->folder != UNSAVED && !job->keep_folder)
+        pg_job_folder_remove(job->host->config.home, &job->id);
     pg_job_close(job->data);
+    free(job->watchers.items);
     pg_request_free(&job->request);
     pg_payload_drop(job->program);
     free(job->scratch_dir);
@@ -120,10 +155,18 @@ static void free_job(struct job *job)
     free(job);
 }
 
-static bool run_open(struct chore *chore)
+static bool run_save(struct chore *chore)
 {
     const struct job *job = chore->job;
-    const struct pg_request *request = &job->request;
+    return pg_job_folder_save(job->host->config.home, &job->id, &job->request, &chore->error);
+}
+
+static bool run_open(struct chore *chore)
+{
+    struct job *job = chore->job;
+    struct pg_request *request = &job->request;
+    if (job->kept && !pg_job_folder_open(job->host->config.home, &job->id, request, &chore->error))
+        return false;
     const struct pg_job_files files = {.inputs = request->files.fds,
                                        .outputs = request->files.fds + pg_request_inputs(request),
                                        .scratch_dir = job->scratch_dir,
@@ -155,7 +198,10 @@ static bool run_merge(struct chore *chore)
 
 static bool run_finish(struct chore *chore)
 {
-    return pg_job_finish(chore->job->data, &chore->error);
+    const struct job *job = chore->job;
+    return pg_job_finish(job->data, &chore->error) &&
+           (!chore->report || pg_job_folder_finish(job->host->config.home, &job->id, &job->request,
+                                                   chore->report, &chore->error));
 }
 
 static void do_chore(uv_work_t *work)
@@ -178,6 +224,8 @@ static void start_chore(struct job *job, bool (*run)(struct chore *), enum pg_ev
     chore->action = *action;
     chore->payload = action->payload ? pg_payload_hold(action->payload) : NULL;
     *action = (struct pg_action){0};
+    if (run == run_finish && job->kept && (chore->report = describe(job)))
+        pg_json_end_report(chore->report, "done", NULL, PG_OK);
     job->chores++;
     uv_queue_work(&job->host->loop, &chore->work, do_chore, on_chore_done);
 }
@@ -197,6 +245,7 @@ static void answer_core(struct job *job, struct chore *chore)
     if (!chore->succeeded) {
         event.kind = PG_EVENT_JOB_FAILED;
         event.error = &chore->error;
+        event.flag = job->on_its_own && chore->error.status == PG_FAILED;
     } else if (event.kind == PG_EVENT_BOUND) {
         event.plan = job->plan = chore->plan;
         tell_notes(job);
@@ -208,6 +257,51 @@ static void answer_core(struct job *job, struct chore *chore)
     pg_host_step(job->host, &event);
 }
 
+/* A detached job is opened from its folder. An attached one can do without. */
+static void on_saved(struct job *job, struct chore *chore)
+{
+    job->folder = chore->succeeded ? SAVED : UNSAVABLE;
+    if (chore->succeeded)
+        tell(job, "saved", json_string(pg_id_hex(&job->id).text));
+    if (job->kept && chore->succeeded) {
+        start_chore(job, run_open, PG_EVENT_JOB_FAILED, &(struct pg_action){0});
+    } else if (job->kept) {
+        answer_core(job, chore);
+    } else if (!chore->succeeded) {
+        pg_error_set(&chore->error, PG_FAILED, "warning: the job will not outlive its node: %s",
+                     chore->error.text);
+        tell(job, "note", pg_json_text(chore->error.text));
+    }
+}
+
+static void save(struct job *job)
+{
+    job->folder = SAVING;
+    start_chore(job, run_save, PG_EVENT_JOB_FAILED, &(struct pg_action){0});
+}
+
+static void on_progress(uv_timer_t *timer)
+{
+    struct pg_host *host = timer->data;
+    const struct pg_report *report;
+    for (size_t i = 0; (report = pg_node_job(host->core, i)); i++) {
+        struct job *job = find(host, &report->id);
+        if (job->folder == UNSAVED && !host->config.lone &&
+            pg_host_now() >= report->started_at + SAVE_AFTER)
+            save(job);
+        if (job->watchers.count) {
+            tell_notes(job);
+            tell(job, "progress", pg_json_report(report, pg_host_now()));
+        }
+        if (job->kept && report->held && !job->on_its_own) {
+            job->on_its_own = true;
+            tell(job, "held", json_string(pg_id_hex(&job->id).text));
+        }
+    }
+    if (!host->jobs->live.count)
+        uv_timer_stop(timer);
+}
+
 static void on_chore_done(uv_work_t *work, int status)
 {
     (void)status;
@@ -217,9 +311,12 @@ static void on_chore_done(uv_work_t *work, int status)
         job->data = chore->opened;
     if (chore->opened && !job->ended)
         bind_when_ready(job);
+    else if (chore->run == run_save && !job->ended)
+        on_saved(job, chore);
     else if (!job->ended)
         answer_core(job, chore);
 
+    json_decref(chore->report);
     pg_payload_drop(chore->payload);
     pg_action_free(&chore->action);
     free(chore);
@@ -235,6 +332,16 @@ static double last_row_work(const struct pg_jobs *jobs, const struct pg_id *prog
     return 0;
 }
 
+static void explain_shelving(const struct job *job, const struct pg_report *report,
+                             json_t *described)
+{
+    char *reason = job->keep_folder ? pg_format("%s; " PG_HOW_TO_RESUME, report->reason,
+                                                pg_id_short(&job->id).text)
+                                    : pg_format("%s; run the job again", report->reason);
+    pg_json_end_report(described, "failed", reason, report->status);
+    free(reason);
+}
+
 static void end(struct job *job, const struct pg_report *report)
 {
     struct pg_jobs *jobs = job->host->jobs;
@@ -243,6 +350,12 @@ static void end(struct job *job, const struct pg_report *report)
     PG_PUSH(jobs->costs, (struct cost){job->program_id, report->row_work});
 
     json_t *described = pg_json_report(report, pg_host_now());
+    const bool resumable = job->folder == SAVED && (job->on_its_own || !job->kept);
+    job->keep_folder = report->shelved ? resumable : job->kept && report->state == PG_JOB_DONE;
+    if (report->shelved)
+        explain_shelving(job, report, described);
+    if (job->folder == SAVED && !job->keep_folder)
+        pg_job_folder_remove(job->host->config.home, &job->id);
     if (job->host->history)
         pg_history_put(job->host->history, &job->id, described);
     PG_REMOVE_VALUE(jobs->live, job);
@@ -304,45 +417,6 @@ struct pg_payload *pg_jobs_open_blob(struct pg_host *host, const struct pg_id *i
     return NULL;
 }
 
-bool pg_jobs_choose_devices(const struct pg_request *request, const struct pg_device *devices,
-                            size_t count, uint32_t usual, uint32_t *chosen, struct pg_error *error)
-{
-    uint32_t fit = 0;
-    for (size_t i = 0; i < count; i++)
-        fit |= (uint32_t)pg_terms_allow_device(&request->terms, &devices[i]) << i;
-    if (request->device || !usual) {
-        const int index = pg_workers_select(devices, count, request->device, error);
-        if (index < 0)
-            return false;
-        usual = 1U << index;
-    }
-    *chosen = usual & fit;
-    if (!*chosen && request->local && !request->device)
-        *chosen = fit & -fit;
-    return *chosen || !request->local ||
-           pg_fail(error, PG_BAD_INPUT,
-                   "--require %s: %s; `peergrid devices --json` describes them",
-                   request->terms.require,
-                   request->device ? "the device of --device is not such a one"
-                                   : "this machine has no such device");
-}
-
-/* With no device here, a job is worth starting only if some peer might take it. */
-static bool choose_own_devices(const struct pg_host *host, const struct pg_request *request,
-                               uint32_t *devices, struct pg_error *error)
-{
-    const struct pg_host_config *config = &host->config;
-    *devices = request->remote ? 0 : config->own_devices;
-    if (request->remote || config->lone)
-        return true;
-    if (config->no_device && (request->local || request->device ||
-                              !pg_node_peer(host->core, 0, &(struct pg_peer_view){0})))
-        return pg_fail(error, PG_FAILED, "%s", config->no_device);
-    return config->no_device ||
-           pg_jobs_choose_devices(request, config->node.devices, config->node.device_count,
-                                  config->own_devices, devices, error);
-}
-
 static struct job *new_job(struct pg_host *host, struct pg_request *request, struct pg_error *error)
 {
     struct job *job = pg_alloc(1, sizeof *job);
@@ -355,48 +429,68 @@ static struct job *new_job(struct pg_host *host, struct pg_request *request, str
     }
     memcpy(job->program->bytes, request->program.data, request->program.size);
     job->program_id = pg_id_of(request->program.data, request->program.size);
-    randombytes_buf(&job->id, sizeof job->id);
     job->request = *request;
     *request = (struct pg_request){0};
     return job;
 }
 
-/* So that a job that dies with its node is still listed. */
-static void store_start(struct pg_host *host, const struct pg_id *id)
+/* The report is stored at once, so that a job that dies with its node is still listed. */
+static void begin(struct job *job, struct pg_submission submission)
 {
-    const struct pg_report *report;
-    for (size_t i = 0; host->history && (report = pg_node_job(host->core, i)); i++) {
-        if (!pg_id_equal(&report->id, id))
-            continue;
-        json_t *described = pg_json_report(report, pg_host_now());
-        pg_history_put(host->history, id, described);
-        json_decref(described);
-    }
+    struct pg_host *host = job->host;
+    const struct pg_request *request = &job->request;
+    submission.name = pg_spec_name(request->spec);
+    submission.program = job->program_id;
+    submission.program_size = request->program.size;
+    submission.use_peers = submission.deputies = !request->local;
+    submission.detached = request->detach;
+    submission.timeout = request->timeout;
+    submission.terms = request->terms;
+    submission.row_work = last_row_work(host->jobs, &job->program_id);
+
+    PG_PUSH(host->jobs->live, job);
+    uv_timer_start(&host->jobs->progress, on_progress, PROGRESS_MS, PROGRESS_MS);
+    if (job->kept && job->folder == UNSAVED)
+        save(job);
+    else
+        start_chore(job, run_open, PG_EVENT_JOB_FAILED, &(struct pg_action){0});
+    pg_host_step(host, &(struct pg_event){
+                           .kind = PG_EVENT_SUBMIT, .id = job->id, .submission = &submission});
+    json_t *described = host->history ? describe(job) : NULL;
+    if (described)
+        pg_history_put(host->history, &job->id, described);
+    json_decref(described);
 }
 
 bool pg_jobs_submit(struct pg_host *host, struct pg_request *request, struct pg_watcher watcher,
                     struct pg_id *id, struct pg_error *error)
 {
-    struct pg_submission submission = {.name = pg_spec_name(request->spec),
-                                       .program_size = request->program.size,
-                                       .use_peers = !request->local,
-                                       .timeout = request->timeout,
-                                       .terms = request->terms};
-    if (!choose_own_devices(host, request, &submission.own_devices, error))
-        return false;
-    struct job *job = new_job(host, request, error);
+    struct pg_submission submission = {.logged = !host->config.lone};
+    struct job *job = pg_own_devices(host, request, &submission.own_devices, error)
+                          ? new_job(host, request, error)
+                          : NULL;
     if (!job)
         return false;
-    job->watcher = watcher;
-    submission.program = job->program_id;
-    submission.row_work = last_row_work(host->jobs, &job->program_id);
+    randombytes_buf(&job->id, sizeof job->id);
     *id = job->id;
+    job->kept = job->request.detach;
+    PG_PUSH(job->watchers, watcher);
+    begin(job, submission);
+    return true;
+}
 
-    PG_PUSH(host->jobs->live, job);
-    uv_timer_start(&host->jobs->progress, on_progress, PROGRESS_MS, PROGRESS_MS);
-    start_chore(job, run_open, PG_EVENT_JOB_FAILED, &(struct pg_action){0});
-    pg_host_step(host,
-                 &(struct pg_event){.kind = PG_EVENT_SUBMIT, .id = *id, .submission = &submission});
-    store_start(host, &job->id);
+bool pg_jobs_resume(struct pg_host *host, struct pg_request *request, const struct pg_id *id,
+                    struct pg_error *error)
+{
+    struct pg_submission submission = {.logged = true, .resumed = !host->config.lone};
+    struct job *job = pg_own_devices(host, request, &submission.own_devices, error)
+                          ? new_job(host, request, error)
+                          : NULL;
+    if (!job)
+        return false;
+    job->id = *id;
+    job->kept = job->on_its_own = submission.resumed;
+    job->folder = submission.resumed ? SAVED : UNSAVED;
+    begin(job, submission);
     return true;
 }

@@ -14,6 +14,19 @@ struct pg_jobs *pg_jobs_new(struct pg_host *host);
 bool pg_jobs_submit(struct pg_host *host, struct pg_request *request, struct pg_watcher watcher,
                     struct pg_id *id, struct pg_error *error);
 
+/* Likewise for one whose id is known, and that may have been begun before: one from the home, with
+ * no files; or a lone run. Have its log recalled next. */
+bool pg_jobs_resume(struct pg_host *host, struct pg_request *request, const struct pg_id *id,
+                    struct pg_error *error);
+
+bool pg_jobs_is_live(const struct pg_host *host, const struct pg_id *id);
+
+/* Add a watcher to a live job. False if its outputs go to the command that started it. */
+bool pg_jobs_watch(struct pg_host *host, const struct pg_id *id, struct pg_watcher watcher);
+
+/* It hears no more. A watcher may do this to itself as it is told. */
+void pg_jobs_unwatch(struct pg_host *host, const void *context);
+
 /* The actions whose `id` is a job. */
 void pg_jobs_perform(struct pg_host *host, struct pg_action *action);
 
@@ -24,10 +37,5 @@ struct pg_payload *pg_jobs_open_blob(struct pg_host *host, const struct pg_id *i
 /* Stop once the core has ended every job. Free once the loop has run out. */
 void pg_jobs_stop(struct pg_host *host);
 void pg_jobs_free(struct pg_jobs *jobs);
-
-/* A bit for each of this machine's devices that the request may use. `usual` has those that it uses
- * unless told otherwise, or is 0 for the best one. Only a local request fails for having none. */
-bool pg_jobs_choose_devices(const struct pg_request *request, const struct pg_device *devices,
-                            size_t count, uint32_t usual, uint32_t *chosen, struct pg_error *error);
 
 #endif

@@ -1,8 +1,11 @@
 #include "node/host/json.h"
 
 #include <math.h>
+#include <sodium.h>
 
 #include "base/text.h"
+
+enum { BASE64 = sodium_base64_VARIANT_ORIGINAL };
 
 json_t *pg_json_text(const char *text)
 {
@@ -29,6 +32,23 @@ json_int_t pg_json_integer(const json_t *object, const char *key)
 double pg_json_number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
+}
+
+json_t *pg_json_of_bytes(struct pg_bytes bytes)
+{
+    const size_t size = sodium_base64_encoded_len(bytes.size, BASE64);
+    char *text = pg_resize(NULL, size, 1);
+    json_t *packed = json_string(sodium_bin2base64(text, size, bytes.data, bytes.size, BASE64));
+    free(text);
+    return packed;
+}
+
+bool pg_json_bytes(const json_t *object, const char *key, struct pg_buf *bytes)
+{
+    const char *text = pg_json_string(object, key);
+    const size_t length = strlen(text);
+    return length && sodium_base642bin(pg_buf_reserve(bytes, length), length, text, length, NULL,
+                                       &bytes->size, NULL, BASE64) == 0;
 }
 
 static int add_piece(const char *piece, size_t size, void *out)
@@ -156,6 +176,9 @@ json_t *pg_json_report(const struct pg_report *report, pg_time now)
 
     set(object, "job", json_string(pg_id_hex(&report->id).text));
     set(object, "name", pg_json_text(report->name));
+    set(object, "role", json_string(report->is_deputy ? "deputy" : "submitter"));
+    set(object, "coordinating",
+        json_boolean(report->is_deputy ? report->coordinating : report->state < PG_JOB_DONE));
     set(object, "state", json_string(states[report->state]));
     set(object, "reason", pg_json_text(report->reason));
     set(object, "exit_status",
@@ -168,6 +191,9 @@ json_t *pg_json_report(const struct pg_report *report, pg_time now)
     set_count(object, "checkpoints", report->checkpoints);
     set_count(object, "backups", report->backups);
     set_count(object, "backups_started", report->backups_started);
+    set_count(object, "deputies", report->deputies);
+    set_count(object, "rows_resumed", report->rows_resumed);
+    set_count(object, "rows_from_deputies", report->rows_from_deputies);
     set_count(object, "plans", report->plans);
     set(object, "seconds", json_real(pg_seconds(now - report->started_at)));
     set_count(object, "bytes_sent", report->bytes_sent);
@@ -176,4 +202,13 @@ json_t *pg_json_report(const struct pg_report *report, pg_time now)
         json_pack("{ss sn sn si s[]}", "policy", "off", "row_bound", "task_bound", "checks", 0,
                   "blacklisted"));
     return object;
+}
+
+void pg_json_end_report(json_t *report, const char *state, const char *reason,
+                        enum pg_status status)
+{
+    set(report, "state", json_string(state));
+    set(report, "reason", pg_json_text(reason));
+    set(report, "exit_status", json_integer(status));
+    set(report, "coordinating", json_false());
 }

@@ -1,7 +1,12 @@
 #include "node/host/lone.h"
 
+#include <inttypes.h>
+#include <sys/stat.h>
+
 #include "node/host/home.h"
 #include "node/host/jobs.h"
+#include "node/host/logs.h"
+#include "node/host/own_devices.h"
 #include "node/host/workers.h"
 
 /* Listing costs a process, so it is done only if the user has said something about the device. */
@@ -13,11 +18,47 @@ static bool choose_device(const char *home, struct pg_request *request, struct p
     if (!request->device && !request->terms.require[0])
         return true;
     if (!pg_workers_list_devices(home, devices, &count, error) ||
-        !pg_jobs_choose_devices(request, devices, count, 0, &chosen, error))
+        !pg_own_devices_among(request, devices, count, 0, &chosen, error))
         return false;
     free(request->device);
     request->device = pg_format("%d", __builtin_ctz(chosen));
     request->terms.require[0] = '\0';
+    return true;
+}
+
+/* The same command on the same files has the same id, and so finds the log of a run that was
+ * interrupted. False if an input came through a pipe, and could not be known again. */
+static bool identify(const struct pg_request *request, struct pg_id *id)
+{
+    struct pg_buf facts = {0};
+    bool known = true;
+    pg_spec_encode(request->spec, &facts);
+    pg_buf_add(&facts, request->program.data, request->program.size);
+    pg_buf_printf(&facts, PG_VERSION " %s %s %s %" PRId64, request->device ? request->device : "",
+                  request->terms.scheduler, request->folder, request->timeout);
+    for (size_t i = 0; known && i < pg_request_inputs(request); i++) {
+        struct stat file = {0};
+        known = fstat(request->files.fds[i], &file) == 0 && file.st_nlink > 0;
+        const int64_t stamp[] = {(int64_t)file.st_ino, file.st_size, file.st_ctim.tv_sec,
+                                 file.st_ctim.tv_nsec};
+        pg_buf_add(&facts, stamp, sizeof stamp);
+    }
+    *id = pg_id_of(facts.data, facts.size);
+    pg_buf_free(&facts);
+    return known;
+}
+
+static bool start(struct pg_host *host, struct pg_request *request, struct pg_watcher watcher,
+                  struct pg_error *error)
+{
+    struct pg_id id;
+    pg_logs_remove_older(host, PG_DEFAULT_KEEP);
+    if (!identify(request, &id))
+        return pg_jobs_submit(host, request, watcher, &id, error);
+    if (!pg_jobs_resume(host, request, &id, error))
+        return false;
+    pg_jobs_watch(host, &id, watcher);
+    pg_logs_recall(host, &id);
     return true;
 }
 
@@ -45,8 +86,7 @@ bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_li
     if (!pg_host_open(&host, error))
         return false;
 
-    struct pg_id id;
-    const bool started = pg_jobs_submit(&host, request, watcher, &id, error);
+    const bool started = start(&host, request, watcher, error);
     while (pg_node_job(host.core, 0))
         uv_run(&host.loop, UV_RUN_ONCE);
     pg_host_close(&host);

@@ -5,7 +5,8 @@
 #include "node/host/request.h"
 
 /* Run the job to its end, which the watcher hears. Takes over what `request` holds. Fails only
- * if the job could not be started. `home` gives the compile cache and room for scratch files. */
+ * if the job could not be started. `home` gives the compile cache, room for scratch files, and the
+ * log from which the same run resumes if this one is interrupted. */
 bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_limit,
                  struct pg_watcher watcher, struct pg_error *error);
 

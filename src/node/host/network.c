@@ -151,6 +151,8 @@ static void on_committed(uv_work_t *work, int status)
 {
     (void)status;
     struct commit *commit = work->data;
+    if (commit->outcome == PG_BLOB_STORED)
+        pg_blob_store_mark_checked(commit->host->blobs, &commit->id);
     pg_host_step(
         commit->host,
         &(struct pg_event){.kind = PG_EVENT_BLOB_STORED,

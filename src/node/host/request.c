@@ -1,12 +1,9 @@
 #include "node/host/request.h"
 
-#include <sodium.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "node/host/json.h"
-
-enum { BASE64 = sodium_base64_VARIANT_ORIGINAL };
 
 static size_t count_paths(const struct pg_spec *spec,
                           const char *(*path)(const struct pg_spec *, size_t))
@@ -22,35 +19,23 @@ size_t pg_request_inputs(const struct pg_request *request)
     return count_paths(request->spec, pg_spec_input);
 }
 
-static json_t *pack_bytes(const struct pg_buf *bytes)
-{
-    const size_t size = sodium_base64_encoded_len(bytes->size, BASE64);
-    char *text = pg_resize(NULL, size, 1);
-    json_t *packed = json_string(sodium_bin2base64(text, size, bytes->data, bytes->size, BASE64));
-    free(text);
-    return packed;
-}
-
-static bool unpack_bytes(const char *text, struct pg_buf *bytes)
-{
-    const size_t length = strlen(text);
-    return sodium_base642bin(pg_buf_reserve(bytes, length), length, text, length, NULL,
-                             &bytes->size, NULL, BASE64) == 0 &&
-           bytes->size > 0;
-}
-
 json_t *pg_request_pack(const struct pg_request *request)
 {
     struct pg_buf spec = {0};
     pg_spec_encode(request->spec, &spec);
-    json_t *packed =
-        json_pack("{ss so so sb sb so sI}", "command", "run", "spec", pack_bytes(&spec), "program",
-                  pack_bytes(&request->program), "local", request->local, "remote", request->remote,
-                  "device", pg_json_text(request->device), "timeout", (json_int_t)request->timeout);
+    json_t *packed = json_pack(
+        "{ss so so sb sb so sI}", "command", "run", "spec", pg_json_of_bytes(pg_buf_bytes(&spec)),
+        "program", pg_json_of_bytes(pg_buf_bytes(&request->program)), "local", request->local,
+        "remote", request->remote, "device", pg_json_text(request->device), "timeout",
+        (json_int_t)request->timeout);
     const struct pg_terms *terms = &request->terms;
     json_object_update_new(
         packed, json_pack("{so so so}", "scheduler", pg_json_text(terms->scheduler), "peers",
                           pg_json_text(terms->peers), "require", pg_json_text(terms->require)));
+    json_object_set_new(packed, "detach", json_boolean(request->detach));
+    json_object_set_new(packed, "folder",
+                        pg_json_of_bytes((struct pg_bytes){(const uint8_t *)request->folder,
+                                                           strlen(request->folder)}));
     pg_buf_free(&spec);
     return packed;
 }
@@ -58,30 +43,37 @@ json_t *pg_request_pack(const struct pg_request *request)
 bool pg_request_unpack(const json_t *packed, struct pg_files *files, struct pg_request *request,
                        struct pg_error *error)
 {
+    struct pg_buf folder = {0};
+    pg_json_bytes(packed, "folder", &folder);
     *request = (struct pg_request){
-        .files = *files,
+        .folder = pg_buf_take(&folder),
+        .detach = json_is_true(json_object_get(packed, "detach")),
         .local = json_is_true(json_object_get(packed, "local")),
         .remote = json_is_true(json_object_get(packed, "remote")),
         .device = pg_strdup(json_string_value(json_object_get(packed, "device"))),
         .timeout = pg_json_integer(packed, "timeout")};
-    files->count = 0;
+    if (files) {
+        request->files = *files;
+        files->count = 0;
+    }
     if (!pg_terms_set(&request->terms, pg_json_string(packed, "scheduler"),
                       pg_json_string(packed, "peers"), pg_json_string(packed, "require"), error))
         return false;
 
     struct pg_buf spec = {0};
-    if (unpack_bytes(pg_json_string(packed, "spec"), &spec) &&
-        unpack_bytes(pg_json_string(packed, "program"), &request->program))
+    if (pg_json_bytes(packed, "spec", &spec) && pg_json_bytes(packed, "program", &request->program))
         request->spec = pg_spec_decode(pg_buf_bytes(&spec), error);
     else
         pg_error_set(error, PG_FAILED, "the request to run a job is malformed");
     pg_buf_free(&spec);
 
-    if (request->spec && request->files.count != pg_request_inputs(request) +
-                                                     count_paths(request->spec, pg_spec_output))
+    if (!request->spec || !files)
+        return request->spec != NULL;
+    const size_t outputs = request->detach ? 0 : count_paths(request->spec, pg_spec_output);
+    if (request->files.count != pg_request_inputs(request) + outputs)
         return pg_fail(error, PG_FAILED,
                        "the node did not get all of the job's files; it may have too many open");
-    return request->spec != NULL;
+    return true;
 }
 
 void pg_files_close(struct pg_files *files)
@@ -96,5 +88,6 @@ void pg_request_free(struct pg_request *request)
     pg_buf_free(&request->program);
     pg_files_close(&request->files);
     free(request->device);
+    free(request->folder);
     *request = (struct pg_request){0};
 }

@@ -18,28 +18,36 @@ struct pg_files {
 struct pg_request {
     struct pg_spec *spec;
     struct pg_buf program; /* encoded */
-    struct pg_files files; /* the spec's inputs, then its outputs */
-    bool local, remote;    /* only there */
-    char *device;          /* or NULL */
-    pg_time timeout;       /* or 0 */
+    struct pg_files files; /* the spec's inputs, then its outputs unless it is detached */
+    char *folder;          /* that the spec's paths are relative to */
+    bool detach;
+    bool local, remote; /* only there */
+    char *device;       /* or NULL */
+    pg_time timeout;    /* or 0 */
     struct pg_terms terms;
 };
 
 /* Hears of a job as it goes. Each update is an object with one of these keys:
  *   "note"      lines for the user            "progress"  its report so far
  *   "printed"   the kernel's printf output    "end"       its report; nothing follows
+ *   "saved"     its id: from now on it outlives the node
+ *   "held"      its id: it is detached, and peers hold all that it needs
  * The update is borrowed. */
 struct pg_watcher {
     void (*tell)(void *context, const json_t *update);
     void *context;
 };
 
+/* With the job's id. */
+#define PG_HOW_TO_RESUME                                                                           \
+    "the job goes on when the node starts again, and then `peergrid fetch %s` gets its output"
+
 size_t pg_request_inputs(const struct pg_request *request);
 
 /* The control socket's `run` command. The files travel beside it. */
 json_t *pg_request_pack(const struct pg_request *request);
 
-/* Takes over `files`, even when it fails. Free the request either way. */
+/* Takes over `files`, which may be NULL, even when it fails. Free the request either way. */
 bool pg_request_unpack(const json_t *packed, struct pg_files *files, struct pg_request *request,
                        struct pg_error *error);
 

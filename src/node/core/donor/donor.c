@@ -43,7 +43,7 @@ struct pg_donor_status pg_node_donor_status(const struct pg_node *node)
     for (size_t i = 0; i < node->config.device_count; i++)
         status.busy |= donor->stations[i].working;
     PG_EACH (place, donor->places)
-        status.guest_seats += (*place)->submitter != &node->self;
+        status.guest_seats += !(*place)->is_owners;
     return status;
 }
 
@@ -174,13 +174,17 @@ static size_t seats_held(const struct pg_node *node, const struct pg_peer *submi
 void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
 {
     const PgMsgOffer *offer = in->message->offer;
-    const bool own = in->from == &node->self;
+    const bool own = in->from == &node->self && !offer->has_owner;
     struct pg_place place = {.submitter = in->from,
+                             .principal = in->from->contact.id,
+                             .is_owners = own,
                              .number = offer->seat,
                              .device = offer->device,
                              .program_size = offer->program_size};
     if (find_any(node, in->from, offer->seat))
         return;
+    if (in->from == &node->self && !own)
+        pg_field_id(offer->owner, &place.principal);
     if (!pg_field_id(offer->job, &place.job) || !pg_field_id(offer->program, &place.program) ||
         offer->program_size == 0 || offer->program_size > PG_PROGRAM_MAX) {
         send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, "the offer is malformed");
@@ -241,7 +245,7 @@ static void offer_until(struct pg_node *node, pg_time until)
     if (PG_MAX(until, before) - PG_MIN(until, before) > OFFER_SLACK)
         pg_member_beat_now(node);
     PG_EACH (place, node->donor->places)
-        if (!until && (*place)->submitter != &node->self && !(*place)->leaves_at)
+        if (!until && !(*place)->is_owners && !(*place)->leaves_at)
             (*place)->leaves_at = node->now + STINT_WAIT;
 }
 
@@ -315,7 +319,8 @@ void pg_donor_blob_failed(struct pg_node *node, const struct pg_id *blob, const 
     free(text);
 }
 
-/* The worst state among the seat's blobs. The owner's are with the job, and need no fetching. */
+/* The worst state among the seat's blobs. The owner's are with the job, and need no fetching.
+ * Nor do a deputy's: if one is lost, it stops coordinating. */
 static enum pg_blob_state fetch_blobs(struct pg_node *node, const struct pg_place *place)
 {
     if (place->submitter == &node->self)

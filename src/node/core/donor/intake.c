@@ -88,9 +88,8 @@ static enum pg_fault judge_task(const struct pg_node *node, const struct pg_plac
         pg_error_set(error, PG_FAILED, "a task's input is not of the task's size");
         return PG_FAULT_MACHINE;
     }
-    return in->from == &node->self || in->message->task->backup
-               ? PG_FAULT_NONE
-               : judge_memory(node, place, chore, error);
+    return place->is_owners || in->message->task->backup ? PG_FAULT_NONE
+                                                         : judge_memory(node, place, chore, error);
 }
 
 static bool was_withdrawn(const struct pg_place *place, uint64_t number)

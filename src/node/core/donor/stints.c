@@ -57,7 +57,7 @@ void pg_stint_end(struct pg_node *node, struct pg_place *place, const struct pg_
     pg_send_with(node, place->submitter, PG_MESSAGE(RESULT, result, &result), ran->payload,
                  ran->size);
     place->results++;
-    if (place->submitter != &node->self && !chore->task.check)
+    if (!place->is_owners && !chore->task.check)
         node->donor->rows_given += rows;
 
     chore->next = chore->stint_end;

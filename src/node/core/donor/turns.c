@@ -37,8 +37,7 @@ static void close_settled_accounts(struct pg_station *station)
 void pg_turns_join(const struct pg_node *node, struct pg_place *place)
 {
     struct pg_station *station = station_of(node, place);
-    const struct pg_account fresh = {.submitter = place->submitter->contact.id,
-                                     .is_owners = place->submitter == &node->self};
+    const struct pg_account fresh = {.submitter = place->principal, .is_owners = place->is_owners};
     close_settled_accounts(station);
     PG_EACH (account, station->accounts)
         if (pg_id_equal(&(*account)->submitter, &fresh.submitter))
@@ -159,7 +158,7 @@ static void start(struct pg_node *node, struct pg_place *place)
     struct pg_action action = {.kind = PG_ACTION_PREPARE,
                                .device = place->device,
                                .id = place->program,
-                               .peer = place->submitter->contact.id};
+                               .peer = place->principal};
     if (place->built)
         pg_stint_begin(node, place, &action);
     struct pg_station *station = station_of(node, place);

@@ -16,15 +16,10 @@ void pg_coordinator_free(struct pg_coordinator *coordinator)
 
 const struct pg_report *pg_node_job(const struct pg_node *node, size_t index)
 {
-    const struct pg_coordinator *coordinator = node->coordinator;
-    return index < coordinator->runs.count ? &coordinator->runs.items[index]->report : NULL;
-}
-
-static void set_state(struct pg_run *run, enum pg_job_state state, const char *reason)
-{
-    free(run->report.reason);
-    run->report.reason = pg_strdup(reason);
-    run->report.state = state;
+    PG_EACH (run, node->coordinator->runs)
+        if (!(*run)->owner && index-- == 0)
+            return &(*run)->report;
+    return NULL;
 }
 
 void pg_run_end(struct pg_run *run, enum pg_job_state state, enum pg_status status,
@@ -32,15 +27,15 @@ void pg_run_end(struct pg_run *run, enum pg_job_state state, enum pg_status stat
 {
     if (pg_run_has_ended(run))
         return;
-    set_state(run, state, reason);
+    pg_report_set_state(&run->report, state, reason);
     run->report.status = status;
 }
 
-void pg_coordinator_submit(struct pg_node *node, const struct pg_event *event)
+static struct pg_run *new_run(struct pg_node *node, const struct pg_id *id,
+                              const struct pg_submission *submission)
 {
-    const struct pg_submission *submission = event->submission;
     struct pg_run *run = pg_alloc(1, sizeof *run);
-    run->report.id = event->id;
+    run->report.id = *id;
     run->report.started_at = node->now;
     pg_text_copy_line(run->report.name, sizeof run->report.name, submission->name);
     run->program = submission->program;
@@ -51,8 +46,53 @@ void pg_coordinator_submit(struct pg_node *node, const struct pg_event *event)
     run->review_at = run->redial_at = PG_NEVER;
     run->use_peers = submission->use_peers;
     run->timeout = submission->timeout;
+    run->own_devices = submission->own_devices;
     PG_PUSH(node->coordinator->runs, run);
-    pg_recruit_own(node, run, submission->own_devices);
+    return run;
+}
+
+void pg_coordinator_submit(struct pg_node *node, const struct pg_event *event)
+{
+    struct pg_run *run = new_run(node, &event->id, event->submission);
+    run->dossier = pg_dossier_open(node, run, event->submission);
+    pg_recruit_own(node, run);
+}
+
+void pg_run_bind(struct pg_node *node, struct pg_run *run, const struct pg_signature *signature)
+{
+    if (run->binding)
+        return;
+    run->binding = true;
+    run->signature = run->dossier ? pg_memdup(signature, sizeof *signature) : NULL;
+    pg_act(node, (struct pg_action){.kind = PG_ACTION_BIND,
+                                    .id = run->report.id,
+                                    .signature = pg_memdup(signature, sizeof *signature)});
+}
+
+void pg_run_resume(struct pg_node *node, struct pg_run *run, const struct pg_signature *signature)
+{
+    run->resumed = true;
+    pg_run_bind(node, run, signature);
+}
+
+void pg_run_charter(struct pg_node *node, struct pg_run *run)
+{
+    if (!run->signature || run->checks_to_pass)
+        return;
+    struct pg_charter *charter = pg_alloc(1, sizeof *charter);
+    charter->job = run->report.id;
+    charter->owner = node->self.contact.id;
+    memcpy(charter->name, run->report.name, sizeof charter->name);
+    charter->program = run->program;
+    charter->program_size = run->program_size;
+    charter->signature = *run->signature;
+    charter->plan = *run->plan;
+    charter->terms = run->terms;
+    charter->timeout = run->timeout;
+    pg_dossier_charter(node, run->dossier, charter);
+    free(charter);
+    free(run->signature);
+    run->signature = NULL;
 }
 
 static void bound(struct pg_node *node, struct pg_run *run, const struct pg_plan *plan)
@@ -63,6 +103,44 @@ static void bound(struct pg_node *node, struct pg_run *run, const struct pg_plan
     for (size_t i = run->seats.count; i-- > 0;)
         if (run->seats.items[i]->ready)
             pg_seat_send_launch(node, run->seats.items[i]);
+}
+
+struct pg_run *pg_run_stand_in(struct pg_node *node, struct pg_dossier *dossier,
+                               const struct pg_charter *charter, const struct pg_ranges *done,
+                               const struct pg_region *share)
+{
+    const struct pg_submission submission = {.name = charter->name,
+                                             .program = charter->program,
+                                             .program_size = charter->program_size,
+                                             .own_devices = node->config.donated,
+                                             .use_peers = true,
+                                             .timeout = share ? 0 : charter->timeout,
+                                             .terms = charter->terms};
+    struct pg_run *run = new_run(node, &charter->job, &submission);
+    run->dossier = dossier;
+    run->owner = &charter->owner;
+    run->binding = run->patient = true;
+    bound(node, run, &charter->plan);
+    if (share) {
+        run->is_share = true;
+        run->region = *share;
+        run->report.rows = 0;
+        pg_ranges_clear(&run->backlog);
+    } else {
+        pg_ranges_add_all(&run->done, done);
+        pg_ranges_remove_all(&run->backlog, done);
+        run->report.rows_done = done->size;
+    }
+    pg_recruit_own(node, run);
+    node->unsettled = true;
+    return run;
+}
+
+/* A job that has a log may be shelved instead, to go on when the node starts again. */
+static void fail(struct pg_run *run, const struct pg_error *error, bool shelve)
+{
+    run->report.shelved |= shelve && run->dossier && !pg_run_has_ended(run);
+    pg_run_end(run, PG_JOB_FAILED, error->status, error->text);
 }
 
 void pg_coordinator_job_event(struct pg_node *node, const struct pg_event *event)
@@ -87,7 +165,7 @@ void pg_coordinator_job_event(struct pg_node *node, const struct pg_event *event
     else if (event->kind == PG_EVENT_CANCEL)
         pg_run_end(run, PG_JOB_CANCELLED, PG_FAILED, "the job was cancelled");
     else
-        pg_run_end(run, PG_JOB_FAILED, event->error->status, event->error->text);
+        fail(run, event->error, event->flag);
 }
 
 void pg_coordinator_peer_lost(struct pg_node *node, const struct pg_peer *peer)
@@ -102,9 +180,10 @@ void pg_coordinator_peer_lost(struct pg_node *node, const struct pg_peer *peer)
 
 void pg_coordinator_stop(struct pg_node *node)
 {
+    static const struct pg_error left = {PG_FAILED,
+                                         "the node left the swarm before the job was done"};
     PG_EACH (run, node->coordinator->runs)
-        pg_run_end(*run, PG_JOB_FAILED, PG_FAILED,
-                   "the node left the swarm before the job was done; run the job again");
+        fail(*run, &left, true);
     pg_coordinator_advance(node);
 }
 
@@ -121,6 +200,7 @@ static void check_time_limit(struct pg_node *node, struct pg_run *run)
 
 static void schedule(struct pg_node *node, struct pg_run *run)
 {
+    pg_run_charter(node, run);
     pg_results_advance(node, run);
     pg_deadlines_advance(node, run);
     pg_placing_advance(node, run);
@@ -136,16 +216,18 @@ static void advance(struct pg_node *node, struct pg_run *run)
     if (run->plan)
         schedule(node, run);
 
-    const bool computed =
-        run->plan && run->report.rows_done == run->report.rows && run->checks_to_pass == 0;
+    const bool computed = pg_run_is_computed(run);
     const char *waiting = computed ? NULL : pg_run_wait_or_fail(node, run);
     if (pg_run_has_ended(run))
         return;
-    set_state(run, waiting ? PG_JOB_WAITING : PG_JOB_RUNNING, waiting);
+    pg_report_set_state(&run->report, waiting ? PG_JOB_WAITING : PG_JOB_RUNNING, waiting);
 
     if (computed && !run->unmerged.count && !run->merging && !run->finishing) {
         run->finishing = true;
-        pg_act(node, (struct pg_action){.kind = PG_ACTION_FINISH, .id = run->report.id});
+        if (run->owner)
+            pg_run_end(run, PG_JOB_DONE, PG_OK, NULL);
+        else
+            pg_act(node, (struct pg_action){.kind = PG_ACTION_FINISH, .id = run->report.id});
     }
     check_time_limit(node, run);
 }
@@ -161,6 +243,8 @@ static void free_run(struct pg_run *run)
     free(run->unbacked.items);
     free(run->seats.items);
     free(run->backlog.items);
+    free(run->done.items);
+    free(run->signature);
     free(run->checks_to_place.items);
     free(run->stalled.items);
     free(run->hungry.items);
@@ -178,13 +262,30 @@ static void bury(struct pg_node *node, struct pg_run *run)
     }
     if (run->use_peers)
         pg_standings_store_model(node);
-    PG_EACH (result, run->unmerged)
+    PG_EACH (result, run->unmerged) {
         pg_release(node, result->output);
-    pg_act(node, (struct pg_action){.kind = PG_ACTION_END,
-                                    .id = run->report.id,
-                                    .report = pg_memdup(&run->report, sizeof run->report)});
+        free(result->wanted.items);
+    }
+    if (!run->owner)
+        pg_act(node, (struct pg_action){.kind = PG_ACTION_END,
+                                        .id = run->report.id,
+                                        .report = pg_memdup(&run->report, sizeof run->report)});
+    if (run->dossier)
+        pg_dossier_run_ended(node, run->dossier, &run->report);
+    if (run->owner)
+        pg_report_clear(&run->report);
     PG_REMOVE_VALUE(node->coordinator->runs, run);
     free_run(run);
+}
+
+void pg_run_drop(struct pg_node *node, struct pg_run *run)
+{
+    if (!run)
+        return;
+    run->dossier = NULL;
+    pg_run_end(run, PG_JOB_CANCELLED, PG_FAILED, NULL);
+    bury(node, run);
+    node->unsettled = true;
 }
 
 void pg_coordinator_advance(struct pg_node *node)

@@ -1,4 +1,5 @@
-/* node/core/run/coordinator.h: the node as the coordinator of its owner's jobs.
+/* node/core/run/coordinator.h: the node as the coordinator of its owner's jobs, and of those
+ * that it has taken over: see lending.h.
  * docs/scheduling.md has its rules, and run.h what each file of this folder does. */
 #ifndef PG_NODE_CORE_RUN_COORDINATOR_H
 #define PG_NODE_CORE_RUN_COORDINATOR_H
@@ -29,7 +30,7 @@ void pg_coordinator_no_room(struct pg_node *node, const struct pg_incoming *in, 
 
 void pg_coordinator_peer_lost(struct pg_node *node, const struct pg_peer *peer);
 
-/* Fail every job, because the node is leaving. */
+/* Shelve or fail every job, because the node is leaving. */
 void pg_coordinator_stop(struct pg_node *node);
 
 /* Move every job on as far as it can go. */

@@ -22,7 +22,7 @@ static void plan_stints(const struct pg_node *node, struct pg_copy *copy)
     const struct pg_standing standing = pg_standing_now(node, seat->peer);
     const double young = pg_checkpoint_interval(CHECKPOINT_COST, pg_mean_up_time(&standing) * 60);
     const double seconds = fmax(fmin(young, CHECKPOINT_SECONDS) * node->config.pace,
-                                (double)run->seats.count / CHECKPOINT_RATE);
+                                (double)(run->seats.count << run->region.bits) / CHECKPOINT_RATE);
     const double rows = (double)pg_range_size(copy->left);
     const double on_device =
         pg_seat_time(seat, rows / run->chunk_rows) / PG_MAX(seat->timing.sharers, 1);
@@ -128,10 +128,13 @@ void pg_copy_dispatch(struct pg_node *node, struct pg_copy *copy)
     }
     if (copy->stage == PG_COPY_SPLITTING) {
         pg_index_add(&run->splitting, copy->number, copy);
-        pg_act(node, (struct pg_action){.kind = PG_ACTION_SPLIT,
-                                        .id = run->report.id,
-                                        .number = copy->number,
-                                        .task = pg_task_copy(&copy->task)});
+        if (run->owner)
+            pg_dossier_split(node, run->dossier, copy->number, pg_task_copy(&copy->task));
+        else
+            pg_act(node, (struct pg_action){.kind = PG_ACTION_SPLIT,
+                                            .id = run->report.id,
+                                            .number = copy->number,
+                                            .task = pg_task_copy(&copy->task)});
     }
     send_when_due(node, copy);
 }
@@ -251,7 +254,7 @@ static void fail_over(struct pg_node *node, struct pg_copy *copy)
     if (copy->task.check)
         PG_PUSH(run->checks_to_place, copy->check);
     else
-        pg_ranges_add(&run->backlog, copy->left);
+        pg_run_put_back(node, run, copy->left);
     run->wants_plan = true;
     pg_review_soon(node, run);
 }
@@ -285,7 +288,8 @@ void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate)
     struct pg_seat *seat = copy->seat;
     if (copy->stage == PG_COPY_SENT && !copy->task.check) {
         learn(node, copy, fate);
-        observe(node, copy, fate);
+        if (!seat->run->owner)
+            observe(node, copy, fate);
     }
     if (fate != PG_FATE_DELIVERED && !pg_run_has_ended(seat->run)) {
         if (copy->twin == copy)

@@ -76,7 +76,7 @@ static double hung_share(const struct pg_node *node, const struct pg_copy *copy)
                           pg_copy_time_to_result(copy);
     if ((behind <= 0 && !copy->stalled) || behind > HUNG_SECONDS)
         return 0;
-    return seat->share && seat->timing.sharers <= 1 ? 1 : 0.5;
+    return seat->has_returned && seat->timing.sharers <= 1 ? 1 : 0.5;
 }
 
 bool pg_copy_may_spread(const struct pg_node *node, const struct pg_copy *copy)

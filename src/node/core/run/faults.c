@@ -27,7 +27,7 @@ static bool is_fault_of_job(const struct pg_node *node, const struct pg_seat *se
     const struct pg_run *run = seat->run;
     if (!blames_kernel(fault) || (fault == PG_FAULT_BUILD && run->binding))
         return false;
-    return fault == PG_FAULT_SPLIT || seat->peer == &node->self ||
+    return fault == PG_FAULT_SPLIT || (seat->peer == &node->self && !run->owner) ||
            (PG_MIN(fault, PG_FAULT_CRASH) == PG_MIN(run->failure.fault, PG_FAULT_CRASH) &&
             !pg_id_equal(&run->failure.peer, &seat->peer->contact.id));
 }
@@ -84,7 +84,7 @@ void pg_seat_part(struct pg_node *node, struct pg_seat *seat)
         pg_run_end(seat->run, PG_JOB_FAILED, PG_FAILED, text);
         free(text);
     }
-    if (fault <= PG_FAULT_MACHINE && seat->peer != &node->self)
+    if (fault <= PG_FAULT_MACHINE && (seat->peer != &node->self || seat->run->owner))
         pg_recruit_retry(node, seat, fault == PG_FAULT_BUSY);
     pg_seat_fail(node, seat, fault, seat->parting.text);
 }
@@ -135,12 +135,15 @@ static const char *why_no_seats(const struct pg_node *node, const struct pg_run 
  * come back, but is not worth waiting for if the kernel has been seen to fail. */
 const char *pg_run_wait_or_fail(const struct pg_node *node, struct pg_run *run)
 {
+    if (run->delegated)
+        return NULL;
     if (run->seats.count)
         return run->blocked ? "every device is in use by its owner, or is not offered for long "
                               "enough to finish a task; `peergrid peers` shows them"
                             : NULL;
     const enum pg_fault fault = run->failure.fault;
-    const bool refused = blames_kernel(fault) || (fault > PG_FAULT_BUSY && !run->lost_a_seat);
+    const bool refused =
+        blames_kernel(fault) || (fault > PG_FAULT_BUSY && !run->lost_a_seat && !run->patient);
     if (refused && !pg_recruit_is_hopeful(node, run))
         fail_run(run);
     return why_no_seats(node, run);

@@ -136,7 +136,9 @@ void pg_seat_rerate(struct pg_seat *seat)
 
 double pg_run_horizon(const struct pg_run *run)
 {
-    const double chunks = (double)(run->report.rows - run->report.rows_done) / run->chunk_rows;
+    const double chunks =
+        (double)(run->report.rows - PG_MIN(run->report.rows_done, run->report.rows)) /
+        run->chunk_rows;
     return run->rate > 0 ? chunks / run->rate : INFINITY;
 }
 

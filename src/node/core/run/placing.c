@@ -29,8 +29,8 @@ static void weigh_chunks(struct pg_run *run)
 void pg_placing_begin(struct pg_node *node, struct pg_run *run)
 {
     run->bound_at = run->home.heard_at = node->now;
-    run->checks_to_pass = run->plan->checks.count;
-    for (size_t i = 0; i < run->plan->checks.count; i++)
+    run->checks_to_pass = run->resumed ? 0 : run->plan->checks.count;
+    for (size_t i = 0; i < run->checks_to_pass; i++)
         PG_PUSH(run->checks_to_place, i);
     pg_ranges_add(&run->backlog, (struct pg_range){0, run->plan->grid.rows});
     run->chunk_rows = 1;
@@ -117,7 +117,7 @@ static bool waits_for_latecomers(struct pg_node *node, const struct pg_run *run)
 static uint64_t within_plan(const struct pg_node *node, struct pg_seat *seat, uint64_t chunks)
 {
     struct pg_run *run = seat->run;
-    if (!run->heuristic || run->timed < 2)
+    if (!run->heuristic || run->timed < 2 || run->expects_more)
         return chunks;
     if (seat->allowed > seat->taken)
         return PG_MIN(chunks, seat->allowed - seat->taken);
@@ -147,11 +147,15 @@ static uint64_t task_size(struct pg_node *node, struct pg_seat *seat)
 static bool place_rows(struct pg_node *node, struct pg_seat *seat)
 {
     struct pg_run *run = seat->run;
-    if (!run->backlog.size || pg_merger_is_behind(run) || pg_seat_is_too_far(node, seat) ||
+    if (!run->backlog.size || pg_run_is_behind(run) || pg_seat_is_too_far(node, seat) ||
         (seat->peer != &node->self && waits_for_latecomers(node, run)))
         return false;
     const struct pg_grid *grid = &run->plan->grid;
     struct pg_range next = run->backlog.items[0];
+    if (run->dossier)
+        next.end = PG_MIN(next.end, pg_dossier_input_end(run->dossier, next.first));
+    if (pg_range_size(next) == 0)
+        return false;
     const uint64_t first = pg_grid_chunk_of(grid, next.first);
     const uint64_t wanted = pg_seat_is_timed(seat) ? task_size(node, seat) : 1;
     const uint64_t capacity = pg_seat_capacity(node, seat);
@@ -193,7 +197,7 @@ static void feed_hungry(struct pg_node *node, struct pg_run *run)
 /* While the merger is behind, seats stay hungry. So a slow disk slows the job and fills nothing. */
 void pg_placing_advance(struct pg_node *node, struct pg_run *run)
 {
-    const bool waits = pg_merger_is_behind(run) && run->backlog.size;
+    const bool waits = pg_run_is_behind(run) && run->backlog.size;
     if (waits && !run->checks_to_pass)
         return;
     feed_hungry(node, run);

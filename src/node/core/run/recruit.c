@@ -75,6 +75,9 @@ static void offer_seat(struct pg_node *node, struct pg_hire *hire, unsigned inde
 static void offer_seats(struct pg_node *node, struct pg_hire *hire)
 {
     const struct pg_peer *peer = hire->peer;
+    for (unsigned i = 0; peer == &node->self && i < node->config.device_count; i++)
+        if (hire->run->own_devices >> i & 1)
+            offer_seat(node, hire, i, &node->config.devices[i]);
     for (size_t i = 0; i < peer->device_count; i++)
         offer_seat(node, hire, peer->devices[i].index, &peer->devices[i].device);
 }
@@ -84,19 +87,19 @@ static bool is_allowed(const struct pg_run *run, const struct pg_peer *peer)
     return pg_terms_allow_peer(&run->terms, &peer->contact.id, peer->contact.name);
 }
 
-void pg_recruit_own(struct pg_node *node, struct pg_run *run, uint32_t devices)
+void pg_recruit_own(struct pg_node *node, struct pg_run *run)
 {
-    for (unsigned i = 0; i < node->config.device_count && is_allowed(run, &node->self); i++)
-        if (devices >> i & 1)
-            offer_seat(node, hire_of(run, &node->self), i, &node->config.devices[i]);
+    if (run->own_devices && is_allowed(run, &node->self))
+        offer_seats(node, hire_of(run, &node->self));
     run->remote = run->seats.count == 0;
 }
 
 void pg_recruit_retry(struct pg_node *node, const struct pg_seat *seat, bool busy)
 {
     struct pg_hire *hire = seat->hire;
-    if (!busy && hire->setbacks == RETRIES_MAX)
+    if (!busy && hire->setbacks == RETRIES_MAX && !seat->run->patient)
         return;
+    busy |= hire->setbacks == RETRIES_MAX;
     hire->to_retry |= 1U << seat->device_index;
     pg_agenda_set(&seat->run->retries, &hire->retry,
                   busy ? pg_jittered(node, FIRST_RETRY << RETRIES_MAX)
@@ -135,7 +138,8 @@ static bool is_candidate(const struct pg_run *run, const struct pg_peer *peer)
                    !(hire && hire->asked >> donated->index & 1) &&
                    (peer->online || pg_terms_allow_device(&run->terms, &donated->device));
     }
-    return unasked && !peer->lost && !peer->contact.left && is_allowed(run, peer);
+    return unasked && !peer->lost && !peer->contact.left && is_allowed(run, peer) &&
+           pg_region_holds(&run->region, &peer->contact.id);
 }
 
 /* Those online can start at once, and those that are idle have more to give. */
@@ -202,16 +206,17 @@ static void survey(struct pg_node *node, struct pg_run *run)
     run->surveyed_at = node->now;
     node->unsettled = true;
     if (free_connections(node))
-        pg_survey_begin(node, &(struct pg_region){0}, pg_acquaintances_max(node));
+        pg_survey_begin(node, &run->region, pg_acquaintances_max(node));
 }
 
 /* Even when every row is placed, a newcomer may take over a slow task. */
 void pg_recruit_advance(struct pg_node *node, struct pg_run *run)
 {
-    if (!run->use_peers ||
-        (run->plan && run->report.rows_done == run->report.rows && run->checks_to_pass == 0))
+    if (!run->use_peers || pg_run_is_computed(run))
         return;
     ask_again(node, run);
+    if (run->delegated)
+        return;
     const bool has_news = run->news != node->news;
     if (pg_due(node, run->redial_at) || (has_news && run->passed_over && free_connections(node))) {
         run->passed_over = false;

@@ -14,27 +14,18 @@ enum { STINTS_BEHIND_MAX = 8 };
 /* A shorter task is mostly the cost of starting one. */
 #define TELLING_TASK (5 * PG_MS)
 
-bool pg_merger_is_behind(const struct pg_run *run)
+bool pg_run_is_behind(const struct pg_run *run)
 {
-    return run->unmerged.count >= UNMERGED_MAX;
+    return run->unmerged.count >= UNMERGED_MAX ||
+           (run->dossier && pg_dossier_is_behind(run->dossier));
 }
 
-static struct pg_share *share_of(struct pg_seat *seat)
+static struct pg_author author_of(const struct pg_seat *seat)
 {
-    struct pg_report *report = &seat->run->report;
-    for (size_t i = 0; i < report->shares.count && !seat->share; i++)
-        if (report->shares.items[i].device_index == seat->device_index &&
-            pg_id_equal(&report->shares.items[i].peer, &seat->peer->contact.id))
-            seat->share = i + 1;
-    if (!seat->share) {
-        struct pg_share share = {.peer = seat->peer->contact.id,
-                                 .device_index = seat->device_index};
-        memcpy(share.name, seat->peer->contact.name, sizeof share.name);
-        memcpy(share.device, seat->device, sizeof share.device);
-        PG_PUSH(report->shares, share);
-        seat->share = report->shares.count;
-    }
-    return &report->shares.items[seat->share - 1];
+    struct pg_author author = {.peer = seat->peer->contact.id, .device_index = seat->device_index};
+    memcpy(author.name, seat->peer->contact.name, sizeof author.name);
+    memcpy(author.device, seat->device, sizeof author.device);
+    return author;
 }
 
 static bool is_well_formed(const struct pg_copy *copy, const struct pg_incoming *in)
@@ -59,7 +50,7 @@ static bool is_flooding(const struct pg_seat *seat)
     size_t waiting = 0;
     if (run->unmerged.count >= UNMERGED_PER_PEER)
         PG_EACH (result, run->unmerged)
-            waiting += pg_id_equal(&result->author, &seat->peer->contact.id);
+            waiting += pg_id_equal(&result->entry.author.peer, &seat->peer->contact.id);
     return waiting >= UNMERGED_PER_PEER;
 }
 
@@ -77,7 +68,8 @@ static struct pg_copy *answered(struct pg_node *node, const struct pg_incoming *
     if (!copy) {
         pg_seat_count_result(node, seat);
     } else if (!is_well_formed(copy, in)) {
-        share_of(seat)->rejected++;
+        const struct pg_author author = author_of(seat);
+        pg_report_share(&seat->run->report, &author)->rejected++;
         pg_copy_end(node, copy, PG_FATE_REJECTED);
         pg_seat_fail(node, seat, PG_FAULT_UNFIT, "its result is not of the task's size");
         return NULL;
@@ -164,45 +156,71 @@ static void measure(struct pg_node *node, struct pg_copy *copy, const struct pg_
     calibrate(node, copy, &timed);
 }
 
-static void queue_for_merging(struct pg_run *run, struct pg_unmerged result)
+static void queue_for_merging(struct pg_run *run, const struct pg_unmerged *result)
 {
+    const uint64_t first = result->wanted.items[0].first;
     size_t place = run->unmerged.count;
-    PG_PUSH(run->unmerged, result);
-    for (; place && run->unmerged.items[place - 1].rows.first > result.rows.first; place--)
+    PG_PUSH(run->unmerged, *result);
+    for (; place && run->unmerged.items[place - 1].wanted.items[0].first > first; place--)
         run->unmerged.items[place] = run->unmerged.items[place - 1];
-    run->unmerged.items[place] = result;
+    run->unmerged.items[place] = *result;
+}
+
+/* The first result for a row stands. Returns how many of its rows do, and takes its output. */
+static uint64_t accept(struct pg_node *node, struct pg_run *run, struct pg_unmerged *result)
+{
+    struct pg_range rest = result->entry.rows, gap;
+    uint64_t reached = 0;
+    for (; pg_range_size(gap = pg_ranges_first_gap(&run->done, rest)); rest.first = gap.end) {
+        pg_ranges_add(&result->wanted, gap);
+        reached = gap.end;
+    }
+    if (!result->wanted.count) {
+        pg_release(node, result->output);
+        return 0;
+    }
+    result->entry.ends_task &= reached == result->entry.rows.end;
+    pg_ranges_add(&run->done, result->entry.rows);
+    pg_ranges_remove(&run->backlog, result->entry.rows);
+    pg_report_credit(&run->report, &result->entry.author, result->wanted.size,
+                     result->entry.ends_task);
+    queue_for_merging(run, result);
+    return result->wanted.size;
+}
+
+void pg_run_take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
+                        pg_handle output)
+{
+    accept(node, run, &(struct pg_unmerged){.entry = *entry, .logged = true, .output = output});
+    node->unsettled = true;
 }
 
 /* Each copy starts at a row that the others have reached, so what is left is always a tail. */
-static void accept_rows(struct pg_copy *copy, struct pg_incoming *in)
+static void accept_rows(struct pg_node *node, struct pg_copy *copy, struct pg_incoming *in)
 {
-    struct pg_run *run = copy->seat->run;
     const struct pg_range computed = {copy->next, in->message->result->end};
-    const struct pg_range rows = {copy->left.first, computed.end};
     copy->next = computed.end;
-    if (rows.end <= rows.first)
+    if (computed.end <= copy->left.first)
         return;
     struct pg_copy *twin = copy;
     do
-        twin->left.first = rows.end;
+        twin->left.first = computed.end;
     while ((twin = twin->twin) != copy);
 
-    struct pg_share *share = share_of(copy->seat);
-    const bool last = rows.end == copy->left.end;
-    copy->rows_accepted += pg_range_size(rows);
-    share->rows += pg_range_size(rows);
-    share->tasks += last;
-    run->report.rows_done += pg_range_size(rows);
-    run->report.tasks += last;
-    run->report.checkpoints += !last;
-    queue_for_merging(
-        run, (struct pg_unmerged){computed, rows, last, copy->seat->peer->contact.id, in->payload});
+    struct pg_unmerged result = {.entry = {.kind = PG_ENTRY_RESULT,
+                                           .rows = computed,
+                                           .author = author_of(copy->seat),
+                                           .ends_task = computed.end == copy->left.end},
+                                 .output = in->payload,
+                                 .size = in->size};
     in->payload = NULL;
+    copy->rows_accepted += accept(node, copy->seat->run, &result);
+    copy->seat->has_returned = true;
 }
 
 static void pass_on_printed(struct pg_node *node, struct pg_run *run, const char *text)
 {
-    if (!text[0] || run->printed == PRINTED_MAX)
+    if (!text[0] || run->owner || run->printed == PRINTED_MAX)
         return;
     const size_t length = PG_MIN(strlen(text), PRINTED_MAX - run->printed);
     run->printed += length;
@@ -247,7 +265,7 @@ void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in)
         run->checks_to_pass--;
     } else {
         measure(node, copy, in);
-        accept_rows(copy, in);
+        accept_rows(node, copy, in);
     }
     seat->freed_at = node->now;
     PG_EACH (each, seat->copies)
@@ -266,21 +284,41 @@ void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in)
     pg_seat_count_result(node, seat);
 }
 
-/* Tasks run beside the split check, but nothing is written until it has passed. */
+static void merge_next_rows(struct pg_node *node, struct pg_run *run, struct pg_unmerged *result)
+{
+    const struct pg_plan *plan = run->plan;
+    const struct pg_range rows = result->wanted.items[0];
+    pg_ranges_remove(&result->wanted, rows);
+    run->merging = true;
+    pg_act(node, (struct pg_action){
+                     .kind = PG_ACTION_MERGE,
+                     .id = run->report.id,
+                     .task = pg_grid_task_of_rows(&plan->grid, &plan->launch, result->entry.rows),
+                     .rows = rows,
+                     .number = result->entry.ends_task && !result->wanted.count,
+                     .peer = result->entry.author.peer,
+                     .payload = result->output});
+}
+
+/* Tasks run beside the split check, but nothing is logged or written until it has passed. A deputy
+ * only logs. */
 void pg_results_advance(struct pg_node *node, struct pg_run *run)
 {
-    if (run->merging || run->checks_to_pass || !run->unmerged.count)
+    if (run->checks_to_pass)
         return;
-    const struct pg_unmerged next = run->unmerged.items[0];
-    PG_REMOVE(run->unmerged, 0);
-    run->merging = true;
-    pg_act(node, (struct pg_action){.kind = PG_ACTION_MERGE,
-                                    .id = run->report.id,
-                                    .task = pg_grid_task_of_rows(&run->plan->grid,
-                                                                 &run->plan->launch, next.computed),
-                                    .rows = next.rows,
-                                    .number = next.ends_task,
-                                    .peer = next.author,
-                                    .payload = next.output});
-    pg_release(node, next.output);
+    PG_EACH (result, run->unmerged) {
+        if (run->dossier && !result->logged)
+            pg_dossier_record(node, run->dossier, &result->entry, result->output, result->size);
+        result->logged = true;
+    }
+    while (!run->merging && run->unmerged.count) {
+        struct pg_unmerged *next = &run->unmerged.items[0];
+        if (!run->owner)
+            merge_next_rows(node, run, next);
+        if (run->owner || !next->wanted.count) {
+            pg_release(node, next->output);
+            free(next->wanted.items);
+            PG_REMOVE(run->unmerged, 0);
+        }
+    }
 }

@@ -91,7 +91,7 @@ static bool is_worth_copying(const struct pg_node *node, const struct pg_copy *c
     if (pg_copy_is_stranded(copy))
         return copy->task.check || takes > 0 || copies < 2;
     if (copy->task.check || !idle->run->heuristic || idle->run->backlog.size ||
-        copies >= COPIES_MAX)
+        idle->run->expects_more || copies >= COPIES_MAX)
         return false;
     return copies < copies_wanted(node, copy) ||
            (takes > 0 &&
@@ -197,7 +197,7 @@ static void offer_rows(struct pg_node *node, struct pg_run *run)
         pg_placing_feed(*seat);
     }
     pg_placing_advance(node, run);
-    run->needs_plan |= !run->planning.count && !pg_merger_is_behind(run) && lacks_plan(node, run);
+    run->needs_plan |= !run->planning.count && !pg_run_is_behind(run) && lacks_plan(node, run);
 }
 
 static bool is_blocked(const struct pg_node *node, const struct pg_run *run)

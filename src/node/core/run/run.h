@@ -9,6 +9,7 @@
 #define PG_NODE_CORE_RUN_RUN_H
 
 #include "base/ranges.h"
+#include "node/core/custody/custody.h"
 #include "node/core/run/coordinator.h"
 #include "sched/sizing.h"
 
@@ -54,7 +55,7 @@ struct pg_seat {
     size_t place; /* in run->seats */
     unsigned device_index;
     char device[PG_DEVICE_TEXT_MAX];
-    size_t share; /* one more than its index in the report, or 0 */
+    bool has_returned; /* rows that stand */
 
     pg_time offered_at;
     bool ready;    /* it has built the program */
@@ -105,10 +106,11 @@ struct pg_hire {
 
 /* A result on its way to the merger. */
 struct pg_unmerged {
-    struct pg_range computed, rows; /* all that its output has, and those that are wanted */
-    bool ends_task;
-    struct pg_id author;
+    struct pg_entry entry;
+    struct pg_ranges wanted; /* of its rows */
+    bool logged;
     pg_handle output;
+    uint64_t size;
 };
 
 /* A worker that was killed while it had these rows. */
@@ -129,6 +131,15 @@ struct pg_run {
     pg_time timeout;
     struct pg_terms terms;
     const struct pg_heuristic *heuristic; /* NULL if it is eager */
+
+    struct pg_dossier *dossier;     /* NULL if it has no log */
+    const struct pg_id *owner;      /* NULL unless the job is another's */
+    struct pg_signature *signature; /* that it is bound to, until its dossier has been told */
+    bool resumed;                   /* so its split was checked before */
+    bool patient, delegated;        /* see lending.h */
+    bool is_share, expects_more;
+    struct pg_region region; /* of its donors */
+    uint32_t own_devices;
 
     bool use_peers, remote; /* at all; alone */
     bool lost_a_seat;       /* its peer may come back */
@@ -162,7 +173,7 @@ struct pg_run {
     uint64_t task_chunks;           /* the most in one task */
 
     /* Placing. */
-    struct pg_ranges backlog; /* rows */
+    struct pg_ranges backlog, done; /* rows */
     PG_VEC(size_t) checks_to_place;
     PG_VEC(struct pg_copy *) stalled;   /* that have not been copied since */
     PG_VEC(struct pg_seat *) hungry;    /* that may have room for more */
@@ -204,14 +215,27 @@ static inline bool pg_run_has_ended(const struct pg_run *run)
     return run->report.state >= PG_JOB_DONE;
 }
 
-/* The first end is the one that counts. `reason` is copied, and may be NULL. */
-void pg_run_end(struct pg_run *run, enum pg_job_state state, enum pg_status status,
-                const char *reason);
+/* Every row has its result. A share is never sure of that. */
+static inline bool pg_run_is_computed(const struct pg_run *run)
+{
+    return run->plan && !run->is_share && run->report.rows_done == run->report.rows &&
+           run->checks_to_pass == 0;
+}
+
+/* The first signature is the one that counts. */
+void pg_run_bind(struct pg_node *node, struct pg_run *run, const struct pg_signature *signature);
+
+/* Tell its dossier, if it is bound and checked and has not done so. */
+void pg_run_charter(struct pg_node *node, struct pg_run *run);
+
+/* lending.c */
+
+/* Those of the rows that are not done go to the backlog. */
+void pg_run_put_back(struct pg_node *node, struct pg_run *run, struct pg_range rows);
 
 /* recruit.c */
 
-/* `devices` has a bit for each. */
-void pg_recruit_own(struct pg_node *node, struct pg_run *run, uint32_t devices);
+void pg_recruit_own(struct pg_node *node, struct pg_run *run);
 
 /* Offer seats to the donors that are online, reach those that are known, and survey for more. */
 void pg_recruit_advance(struct pg_node *node, struct pg_run *run);
@@ -321,8 +345,6 @@ void pg_backups_advance(struct pg_node *node, struct pg_run *run);
 
 /* results.c */
 
-/* Whether results wait for the merger, so that no more rows should be placed. */
-bool pg_merger_is_behind(const struct pg_run *run);
 void pg_results_advance(struct pg_node *node, struct pg_run *run);
 
 /* forecast.c. Times are in seconds. */
@@ -362,9 +384,6 @@ bool pg_seat_is_too_far(const struct pg_node *node, const struct pg_seat *seat);
 
 /* Bring seat->rate and run->rate up to date, and ask for a plan if it has drifted. */
 void pg_seat_rerate(struct pg_seat *seat);
-
-/* Until the job is done, if no seat is idle. */
-double pg_run_horizon(const struct pg_run *run);
 
 /* Who is served first comes first. */
 void pg_seats_sort(const struct pg_node *node, struct pg_seat **seats, size_t count);

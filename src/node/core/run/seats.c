@@ -36,6 +36,9 @@ void pg_seats_offer(struct pg_node *node, struct pg_hire *hire, unsigned index,
     offer.device = index;
     offer.program = pg_field_of_id(&run->program);
     offer.program_size = run->program_size;
+    offer.has_owner = run->owner && seat->peer == &node->self;
+    if (offer.has_owner)
+        offer.owner = pg_field_of_id(run->owner);
     pg_send(node, seat->peer, PG_MESSAGE(OFFER, offer, &offer));
 }
 
@@ -186,11 +189,7 @@ void pg_coordinator_on_ready(struct pg_node *node, struct pg_incoming *in)
     pg_text_copy_line(seat->device, sizeof seat->device, ready->device);
     if (run->plan)
         pg_seat_send_launch(node, seat);
-    if (!run->binding)
-        pg_act(node, (struct pg_action){.kind = PG_ACTION_BIND,
-                                        .id = run->report.id,
-                                        .signature = pg_memdup(&signature, sizeof signature)});
-    run->binding = true;
+    pg_run_bind(node, run, &signature);
 }
 
 /* 0 unless the blob is one of this run's. */

@@ -1,0 +1,40 @@
+/* ft/entry.h: one entry of a job's log. Its bulk bytes travel beside it, as a payload. No I/O. */
+#ifndef PG_FT_ENTRY_H
+#define PG_FT_ENTRY_H
+
+#include "base/ranges.h"
+#include "exec/device.h"
+#include "net/identity.h"
+
+enum { PG_ENTRY_MAX = 64 << 20 }; /* encoded; only a charter can come near it */
+
+/* The values are stored and sent: add only at the end. Each is followed by the fields it uses. */
+enum pg_entry_kind {
+    PG_ENTRY_CHARTER, /* body. Always the first */
+    PG_ENTRY_WARRANT, /* body: the chain that makes this node a deputy; epoch */
+    PG_ENTRY_INPUT,   /* rows; payload: the input of the task of those rows */
+    PG_ENTRY_RESULT,  /* rows, author, ends_task; payload: its output */
+};
+
+/* The device that computed a result. */
+struct pg_author {
+    struct pg_id peer;
+    unsigned device_index;
+    char name[PG_NAME_MAX], device[PG_DEVICE_TEXT_MAX];
+};
+
+struct pg_entry {
+    enum pg_entry_kind kind;
+    struct pg_buf body; /* owned, if the entry was decoded */
+    uint32_t epoch;
+    struct pg_range rows;
+    struct pg_author author;
+    bool ends_task; /* and is no checkpoint */
+};
+
+void pg_entry_encode(const struct pg_entry *entry, struct pg_buf *out);
+
+/* Its texts are clean, but its rows are only a claim: see pg_charter_admits(). */
+bool pg_entry_decode(struct pg_bytes bytes, struct pg_entry *entry);
+
+#endif

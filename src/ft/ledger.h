@@ -1,0 +1,37 @@
+/* ft/ledger.h: what a job's log amounts to. No I/O.
+ * It is a fold over the log's entries that their order does not affect, so two logs merge by
+ * union. An entry's line is its place in this node's log, from 0. */
+#ifndef PG_FT_LEDGER_H
+#define PG_FT_LEDGER_H
+
+#include "base/alloc.h"
+#include "ft/entry.h"
+
+struct pg_line {
+    struct pg_range rows;
+    enum pg_entry_kind kind;
+    bool damaged; /* it cannot be read, and counts for nothing */
+};
+
+/* Zero-initialised means empty. */
+struct pg_ledger {
+    PG_VEC(struct pg_line) lines;
+    PG_VEC(size_t) inputs;    /* which of them are */
+    struct pg_ranges results; /* rows that have one */
+    struct pg_ranges covered; /* rows that have a result or an input */
+};
+
+void pg_ledger_add(struct pg_ledger *ledger, struct pg_line line);
+
+/* Whether such a line would add anything. */
+bool pg_ledger_lacks(const struct pg_ledger *ledger, enum pg_entry_kind kind, struct pg_range rows);
+
+/* These lines, from `first` and before `end`, are damaged or were never written. */
+void pg_ledger_strike(struct pg_ledger *ledger, size_t first, size_t end);
+
+/* Find the input that reaches furthest from `row`. False if none has that row. */
+bool pg_ledger_find_input(const struct pg_ledger *ledger, uint64_t row, size_t *line);
+
+void pg_ledger_free(struct pg_ledger *ledger);
+
+#endif

@@ -1,0 +1,58 @@
+#include "node/core/report.h"
+
+static int compare(const struct pg_share *share, const struct pg_author *author)
+{
+    const int order = pg_id_compare(&share->peer, &author->peer);
+    return order ? order : (int)share->device_index - (int)author->device_index;
+}
+
+struct pg_share *pg_report_share(struct pg_report *report, const struct pg_author *author)
+{
+    size_t low = 0, high = report->by_peer.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        struct pg_share *share = &report->shares.items[report->by_peer.items[middle]];
+        const int order = compare(share, author);
+        if (order == 0)
+            return share;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const size_t added = report->shares.count;
+    struct pg_share share = {.peer = author->peer, .device_index = author->device_index};
+    memcpy(share.name, author->name, sizeof share.name);
+    memcpy(share.device, author->device, sizeof share.device);
+    PG_PUSH(report->shares, share);
+    PG_PUSH(report->by_peer, added);
+    size_t *place = &report->by_peer.items[low];
+    memmove(place + 1, place, (added - low) * sizeof *place);
+    *place = added;
+    return &report->shares.items[added];
+}
+
+void pg_report_credit(struct pg_report *report, const struct pg_author *author, uint64_t rows,
+                      bool ends_task)
+{
+    struct pg_share *share = pg_report_share(report, author);
+    share->rows += rows;
+    share->tasks += ends_task;
+    report->rows_done += rows;
+    report->tasks += ends_task;
+    report->checkpoints += !ends_task;
+}
+
+void pg_report_set_state(struct pg_report *report, enum pg_job_state state, const char *reason)
+{
+    free(report->reason);
+    report->reason = pg_strdup(reason);
+    report->state = state;
+}
+
+void pg_report_clear(struct pg_report *report)
+{
+    free(report->reason);
+    free(report->shares.items);
+    free(report->by_peer.items);
+}

@@ -1,0 +1,79 @@
+#include <math.h>
+
+#include "node/core/run/run.h"
+
+/* A share keeps rows in hand for this long, and for this part of its seats. */
+static const double STOCK_SECONDS = 2, STOCK_OF_SEATS = 0.25;
+
+struct pg_report *pg_run_report(struct pg_run *run)
+{
+    return &run->report;
+}
+
+const struct pg_terms *pg_run_terms(const struct pg_run *run)
+{
+    return &run->terms;
+}
+
+const struct pg_ranges *pg_run_backlog(const struct pg_run *run)
+{
+    return &run->backlog;
+}
+
+void pg_run_lend(struct pg_run *run, struct pg_range rows)
+{
+    pg_ranges_remove(&run->backlog, rows);
+}
+
+void pg_run_put_back(struct pg_node *node, struct pg_run *run, struct pg_range rows)
+{
+    for (struct pg_range gap; pg_range_size(gap = pg_ranges_first_gap(&run->done, rows));) {
+        pg_ranges_add(&run->backlog, gap);
+        rows.first = gap.end;
+    }
+    run->wants_plan = true;
+    pg_review_soon(node, run);
+}
+
+void pg_run_add_rows(struct pg_node *node, struct pg_run *run, struct pg_range rows)
+{
+    const uint64_t before = run->backlog.size;
+    pg_run_put_back(node, run, rows);
+    if (run->is_share)
+        run->report.rows += run->backlog.size - before;
+    node->unsettled = true;
+}
+
+double pg_run_task_seconds(const struct pg_run *run)
+{
+    return run->task_seconds;
+}
+
+void pg_run_be_patient(struct pg_run *run)
+{
+    run->patient = true;
+}
+
+void pg_run_delegate(struct pg_node *node, struct pg_run *run, bool delegated)
+{
+    run->delegated = delegated;
+    run->news = 0;
+    for (size_t i = run->hires.count; delegated && i-- > 0;)
+        if (run->hires.items[i]->peer != &node->self)
+            pg_hire_end(node, run->hires.items[i], PG_FATE_CANCELLED);
+    node->unsettled = true;
+}
+
+uint64_t pg_run_appetite(const struct pg_run *run)
+{
+    const double chunks = fmax((double)run->supplied * STOCK_OF_SEATS, run->rate * STOCK_SECONDS);
+    const uint64_t stock = (uint64_t)fmin(ceil(chunks) * run->chunk_rows, (double)PG_ROWS_MAX);
+    return stock - PG_MIN(stock, run->backlog.size);
+}
+
+void pg_run_expect_more(struct pg_node *node, struct pg_run *run, bool more)
+{
+    if (run->expects_more != more)
+        pg_review_soon(node, run);
+    run->expects_more = more;
+}

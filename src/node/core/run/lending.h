@@ -1,0 +1,65 @@
+/* node/core/run/lending.h: a run as custody/ deals with it: rows that are lent to others, results
+ * that come from a log or from a deputy, and runs of other members' jobs.
+ *
+ * Every row that is not done is in the backlog, in a task, or lent. It may be in more than one,
+ * since only the first result for a row counts. */
+#ifndef PG_NODE_CORE_RUN_LENDING_H
+#define PG_NODE_CORE_RUN_LENDING_H
+
+#include "dht/distance.h"
+#include "ft/charter.h"
+#include "node/core/state.h"
+
+struct pg_run;
+struct pg_dossier;
+
+/* Coordinate another's job, but for the rows that are `done`. The charter is borrowed.
+ * With a `share`, it has only the donors of that region, and only the rows that it is given. */
+struct pg_run *pg_run_stand_in(struct pg_node *node, struct pg_dossier *dossier,
+                               const struct pg_charter *charter, const struct pg_ranges *done,
+                               const struct pg_region *share);
+
+/* Free such a run now. Its dossier is not told. Accepts NULL. */
+void pg_run_drop(struct pg_node *node, struct pg_run *run);
+
+/* The first end is the one that counts. `reason` is copied, and may be NULL. */
+void pg_run_end(struct pg_run *run, enum pg_job_state state, enum pg_status status,
+                const char *reason);
+
+struct pg_report *pg_run_report(struct pg_run *run);
+const struct pg_terms *pg_run_terms(const struct pg_run *run);
+
+/* Bind the owner's job to the signature in its log, and do not check its split again. */
+void pg_run_resume(struct pg_node *node, struct pg_run *run, const struct pg_signature *signature);
+
+/* The rest are for a run that is bound. */
+
+/* The rows that are waiting for a seat. */
+const struct pg_ranges *pg_run_backlog(const struct pg_run *run);
+
+/* Take rows out of the backlog; put in those that are not done. */
+void pg_run_lend(struct pg_run *run, struct pg_range rows);
+void pg_run_add_rows(struct pg_node *node, struct pg_run *run, struct pg_range rows);
+
+/* A result that is in the log, and whose rows are valid. It takes the payload. */
+void pg_run_take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
+                        pg_handle output);
+
+/* Whether results wait for the merger or the log, so that no more should be asked for. */
+bool pg_run_is_behind(const struct pg_run *run);
+
+/* Seconds until it is done, if no seat is idle; and for a task, of late. */
+double pg_run_horizon(const struct pg_run *run);
+double pg_run_task_seconds(const struct pg_run *run);
+
+/* Others hold the job, so it waits out the refusals that would otherwise fail it. */
+void pg_run_be_patient(struct pg_run *run);
+
+/* While its donors are scheduled by deputies, it seats none itself. */
+void pg_run_delegate(struct pg_node *node, struct pg_run *run, bool delegated);
+
+/* Of a share: the rows that its backlog is short of; and whether more may be given to it. */
+uint64_t pg_run_appetite(const struct pg_run *run);
+void pg_run_expect_more(struct pg_node *node, struct pg_run *run, bool more);
+
+#endif

@@ -1,0 +1,17 @@
+/* node/host/kept_jobs.h: the jobs that a node's home keeps: resuming those that were unfinished,
+ * and removing results when their time is up. */
+#ifndef PG_NODE_HOST_KEPT_JOBS_H
+#define PG_NODE_HOST_KEPT_JOBS_H
+
+#include "node/host/host.h"
+
+/* At start-up: resume the owner's jobs, and then those held for others. */
+void pg_kept_jobs_resume(struct pg_host *host);
+
+/* Sweep now, and every hour on `timer`, which the caller closes. */
+void pg_kept_jobs_sweep(struct pg_host *host, uv_timer_t *timer);
+
+/* Cancel one that is shelved. False if it is not. */
+bool pg_kept_jobs_cancel(struct pg_host *host, const struct pg_id *job);
+
+#endif
