@@ -42,6 +42,7 @@ static void go_on(struct check *check)
     }
     pg_log("blob %s is damaged, and will be fetched again", pg_id_short(&check->blob).text);
     pg_blob_store_remove(host->blobs, &check->blob);
+    pg_workers_end_guests(host);
     pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_BLOB_LOST,
                                           .device = check->action.device,
                                           .id = check->blob});

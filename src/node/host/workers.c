@@ -463,6 +463,19 @@ void pg_workers_abort(struct pg_host *host, struct pg_action *action)
     }
 }
 
+/* From a copy of the list, since the core may start a worker as it hears of one. */
+void pg_workers_end_guests(struct pg_host *host)
+{
+    PG_VEC(struct warm *) guests = {0};
+    PG_EACH (warm, host->workers->warm)
+        if (!is_owner(host, &(*warm)->submitter))
+            PG_PUSH(guests, *warm);
+    PG_EACH (warm, guests)
+        if ((*warm)->worker)
+            on_failed(*warm, PG_FAULT_BUSY, "one of its stored blobs was damaged", "");
+    free(guests.items);
+}
+
 void pg_workers_stop(struct pg_host *host)
 {
     while (host->workers->warm.count)

@@ -13,6 +13,9 @@ struct pg_workers *pg_workers_new(void);
 void pg_workers_begin(struct pg_host *host, struct pg_action *action);
 void pg_workers_abort(struct pg_host *host, struct pg_action *action);
 
+/* A worker keeps the whole tables that it was given, so none may outlive a damaged one. */
+void pg_workers_end_guests(struct pg_host *host);
+
 size_t pg_workers_count(const struct pg_host *host);
 
 /* Kill every worker, with no answer to the core. Free once the loop has run out. */
