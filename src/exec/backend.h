@@ -33,6 +33,7 @@ struct pg_view {
 /* By kernel dimension. `whole[1]` is 0 in a job of one dimension. */
 struct pg_ndrange {
     uint64_t whole[2], first[2], size[2], local[2];
+    unsigned row_dimension; /* the other is always launched whole */
 };
 
 struct pg_driver; /* a back end's own state */

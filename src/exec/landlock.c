@@ -68,7 +68,7 @@ static const struct rule GPU_RULES[] = {
     {"/proc/self/maps", READ},      {"/proc/self/task", USE},
     {"/sys/bus/pci", READ},         {"/sys/class/drm", READ},
     {"/sys/devices/pci*", READ},    {"/sys/devices/virtual/kfd", READ},
-    {"/sys/module/nvidia*", READ},
+    {"/sys/module/nvidia*", READ},  {"/usr/local/{nvidia,cuda*}/lib{,64}", READ},
 };
 
 struct ruleset {

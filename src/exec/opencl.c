@@ -132,11 +132,14 @@ static bool detach(struct pg_driver *cl, size_t arg, struct pg_failure *failure)
 
 static bool launch(struct pg_driver *cl, const struct pg_ndrange *range, struct pg_failure *failure)
 {
-    uint64_t code = 0;
-    if (!pg_rewrite_range_code(range->whole, &code))
-        return pg_blame(failure, PG_FAULT_BUILD,
-                        "the range is too large: rows times columns must be under 2^56");
-    const size_t first[3] = {range->first[0], range->first[1], code};
+    uint64_t offsets[3];
+    if (!pg_rewrite_offsets(range, offsets) && cl->device.is_gpu)
+        return pg_blame(failure, PG_FAULT_UNFIT,
+                        "the range is too large for a GPU, which takes under 2^45 rows, or under "
+                        "2^29 rows of under 2^30 columns");
+    if (range->whole[1] && range->whole[range->row_dimension] >> 62)
+        return pg_blame(failure, PG_FAULT_BUILD, "a range with columns must have under 2^62 rows");
+    const size_t first[3] = {offsets[0], offsets[1], offsets[2]};
     const size_t size[3] = {range->size[0], range->size[1], 1};
     const size_t local[3] = {range->local[0], range->local[1], 1};
     const cl_int status =

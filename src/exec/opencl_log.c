@@ -1,10 +1,9 @@
-/* Build logs. Most compilers obey #line, but Oclgrind gives places in the text that it was handed,
- * so those are translated. */
+/* Build logs. Most compilers obey #line, but Oclgrind and NVIDIA's give places in the text that
+ * they were handed, so those are translated. */
 #include "exec/opencl.h"
 
 #include "base/alloc.h"
 
-#define OWN_NAME "input.cl:"
 #define MARK "#line "
 
 enum { TRANSLATED_MAX = 200 }; /* more places than are ever shown */
@@ -36,12 +35,13 @@ char *pg_opencl_log(const struct pg_driver *cl, cl_program program, const char *
     cl->GetProgramBuildInfo(program, cl->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
 
     struct pg_buf out = {0};
-    for (int i = 0; i < TRANSLATED_MAX && strstr(cl->device.name, "Oclgrind"); i++) {
-        const char *place = strstr(rest, OWN_NAME);
+    const char *own_name = strstr(cl->device.name, "Oclgrind") ? "input.cl:" : "<kernel>:";
+    for (int i = 0; i < TRANSLATED_MAX; i++) {
+        const char *place = strstr(rest, own_name);
         if (!place)
             break;
         pg_buf_add(&out, rest, (size_t)(place - rest));
-        add_place(text, strtoul(place + strlen(OWN_NAME), &rest, 10), &out);
+        add_place(text, strtoul(place + strlen(own_name), &rest, 10), &out);
     }
     pg_buf_add_text(&out, rest);
     while (out.size && out.data[out.size - 1] == '\n')

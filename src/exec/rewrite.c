@@ -7,26 +7,43 @@ enum { WIDTH_BITS = 6, ELEMENT_NAME_MAX = 16 };
 static const unsigned LANES[] = {1, 2, 3, 4, 8, 16};
 enum { ELEMENT_COUNT = PG_TYPE_COUNT * PG_COUNT(LANES) };
 
-/* The job's size travels as a launch offset because that alone reaches helper functions without
- * a recompilation. peergrid_size() undoes pg_rewrite_range_code(). Every name has a prefix, since
- * the user's -D options apply here too. */
+/* The job's size travels in the launch offsets because they alone reach helper functions without
+ * a recompilation. These functions undo pg_rewrite_offsets(), by arithmetic because Oclgrind
+ * crashed on the same as branches. Every name has a prefix, since the user's -D options apply here
+ * too. */
 const char *pg_rewrite_prelude(void)
 {
     return "#define PEERGRID_INLINE __attribute__((__always_inline__))\n"
-           "PEERGRID_INLINE uint peergrid_dim(void) { return 1 + (get_global_offset(2) & 1); }\n"
+           "PEERGRID_INLINE size_t peergrid_along(uint __d) {\n"
+           "    return get_global_offset(2) >> __d & 1;\n"
+           "}\n"
+           "PEERGRID_INLINE size_t peergrid_flat(void) {\n"
+           "    return 1 - peergrid_along(0) - peergrid_along(1);\n"
+           "}\n"
+           "PEERGRID_INLINE uint peergrid_dim(void) { return 2 - peergrid_flat(); }\n"
            "PEERGRID_INLINE size_t peergrid_size(uint __d) {\n"
-           "    size_t __code = get_global_offset(2) >> 1;\n"
-           "    size_t __width = __code & 63, __both = __code >> 6;\n"
-           "    if (__d >= peergrid_dim()) return 1;\n"
-           "    if (peergrid_dim() == 1) return __code;\n"
-           "    return __d ? __both >> __width : __both & (((size_t)1 << __width) - 1);\n"
+           "    size_t __x = get_global_offset(0), __y = get_global_offset(1);\n"
+           "    size_t __z = get_global_offset(2) >> 2, __flat = peergrid_flat();\n"
+           "    if (__d > 1) return 1;\n"
+           "    if (__d) return __flat + peergrid_along(0) * __y + peergrid_along(1) * __z;\n"
+           "    return __flat * (__y << 14 | (__z & 16383)) + peergrid_along(0) * __z +\n"
+           "           peergrid_along(1) * __x;\n"
+           "}\n"
+           "PEERGRID_INLINE size_t peergrid_first(uint __d) {\n"
+           "    if (__d) return peergrid_along(1) * get_global_offset(1);\n"
+           "    return (1 - peergrid_along(1)) * get_global_offset(0) +\n"
+           "           peergrid_flat() * (get_global_offset(2) >> 16 << 30);\n"
            "}\n"
            "PEERGRID_INLINE size_t peergrid_id(uint __d) {\n"
-           "    return __d == 0 ? get_global_id(0) : __d == 1 ? get_global_id(1) : 0;\n"
+           "    if (__d == 0) return get_global_id(0) + (peergrid_first(0) - "
+           "get_global_offset(0));\n"
+           "    if (__d == 1) return get_global_id(1) + (peergrid_first(1) - "
+           "get_global_offset(1));\n"
+           "    return 0;\n"
            "}\n"
            "PEERGRID_INLINE size_t peergrid_group(uint __d) {\n"
-           "    if (__d == 0) return get_group_id(0) + get_global_offset(0) / get_local_size(0);\n"
-           "    if (__d == 1) return get_group_id(1) + get_global_offset(1) / get_local_size(1);\n"
+           "    if (__d == 0) return get_group_id(0) + peergrid_first(0) / get_local_size(0);\n"
+           "    if (__d == 1) return get_group_id(1) + peergrid_first(1) / get_local_size(1);\n"
            "    return 0;\n"
            "}\n"
            "PEERGRID_INLINE size_t peergrid_groups(uint __d) {\n"
@@ -35,7 +52,7 @@ const char *pg_rewrite_prelude(void)
            "}\n"
            "PEERGRID_INLINE size_t peergrid_offset(uint __d) { return 0; }\n"
            "PEERGRID_INLINE size_t peergrid_linear(void) {\n"
-           "    return get_global_id(1) * peergrid_size(0) + get_global_id(0);\n"
+           "    return peergrid_id(1) * peergrid_size(0) + peergrid_id(0);\n"
            "}\n"
            "#define get_work_dim peergrid_dim\n"
            "#define get_global_size peergrid_size\n"
@@ -48,22 +65,25 @@ const char *pg_rewrite_prelude(void)
            "#endif\n";
 }
 
-static unsigned bit_width(uint64_t value)
+/* The third's last two bits are 0 for one dimension, or else 1 more than that of the rows.
+ *
+ *   one dimension:   first row's low 30 bits | rows' high bits | first row's high bits, rows' low
+ * 14 two:             first row, and columns, each in its own dimension | rows */
+bool pg_rewrite_offsets(const struct pg_ndrange *range, uint64_t offsets[3])
 {
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
-}
-
-bool pg_rewrite_range_code(const uint64_t size[2], uint64_t *code)
-{
-    const unsigned width = bit_width(size[0]);
-    if (size[1] == 0) {
-        *code = size[0] << 1;
-        return width < 64;
+    const unsigned along = range->row_dimension;
+    const uint64_t rows = range->whole[along], first = range->first[along];
+    const uint64_t most = UINT64_C(1) << 31;
+    if (range->whole[1] == 0) {
+        offsets[0] = first & ((1 << 30) - 1);
+        offsets[1] = rows >> 14;
+        offsets[2] = first >> 30 << 16 | (rows & 16383) << 2;
+        return rows < most << 14;
     }
-    if (width + bit_width(size[1]) + WIDTH_BITS >= 64)
-        return false;
-    *code = ((size[1] << width | size[0]) << WIDTH_BITS | width) << 1 | 1;
-    return true;
+    offsets[along] = first;
+    offsets[!along] = range->whole[!along];
+    offsets[2] = rows << 2 | (along + 1);
+    return rows < most / 4 && range->whole[!along] < most / 2;
 }
 
 /* They go first so that the rest of the list may be anything, a macro included. */
@@ -178,7 +198,7 @@ void pg_rewrite_type_probe(size_t index, const char *type, struct pg_buf *out)
     }
     pg_buf_printf(out, "__builtin_types_compatible_p(peergrid_t%zu, signed char) ? %zu :\n", index,
                   PG_CHAR * PG_COUNT(LANES) + 2);
-    pg_buf_printf(out, "1, 1, 1))) void " PG_TYPE_KERNEL "%zu(void) {}\n", index);
+    pg_buf_printf(out, "1, 1, 1))) void " PG_TYPE_KERNEL "%zu(" PG_PROBE_PARAM ") {}\n", index);
 }
 
 bool pg_element_from_probe(size_t answer, struct pg_element *element)

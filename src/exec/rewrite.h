@@ -2,8 +2,7 @@
  *
  * The rewritten entry takes, before its own parameters, a `long` for each buffer: the number of
  * elements that lie before the part which the buffer holds. It is launched in three dimensions,
- * with the part's first ids as the offset of the first two, and pg_rewrite_range_code() as that
- * of the third. The kernel sees none of this. */
+ * with pg_rewrite_offsets(). The kernel sees none of this. */
 #ifndef PG_EXEC_REWRITE_H
 #define PG_EXEC_REWRITE_H
 
@@ -16,8 +15,9 @@
 /* Goes before the source, and gives the work-item functions their whole-job values. */
 const char *pg_rewrite_prelude(void);
 
-/* The size of a whole job in one number. `size[1]` is 0 for one dimension. False if too large. */
-bool pg_rewrite_range_code(const uint64_t size[2], uint64_t *code);
+/* The launch offsets that tell a kernel of its first row and of the whole job's size. Returns
+ * whether they are narrow enough for a GPU: NVIDIA's driver silently cuts an offset to 32 bits. */
+bool pg_rewrite_offsets(const struct pg_ndrange *range, uint64_t offsets[3]);
 
 /* Append the source with the entry changed where it stands. False if a macro hides its name or
  * its opening brace; `out` is then of no use. */

@@ -135,8 +135,9 @@ void pg_scan_mark_branches(const struct pg_scan *scan, struct pg_buf *out)
     }
     pg_buf_printf(out, "%s\n\n", copied);
     for (size_t i = 0; i < branch; i++)
-        pg_buf_printf(out, "#ifdef peergrid_branch_%zu\n__kernel void %s%zu(void) {}\n#endif\n", i,
-                      PG_BRANCH_KERNEL, i);
+        pg_buf_printf(
+            out, "#ifdef peergrid_branch_%zu\n__kernel void %s%zu(" PG_PROBE_PARAM ") {}\n#endif\n",
+            i, PG_BRANCH_KERNEL, i);
 }
 
 void pg_scan_keep_branches(struct pg_scan *scan, const bool *taken)

@@ -11,6 +11,9 @@
 #include "base/buf.h"
 
 /* pg_scan_mark_branches() adds a kernel with this name and a number for each branch taken. */
+/* NVIDIA's assembler fails on a kernel with no parameter, even one that is never run. */
+#define PG_PROBE_PARAM "int peergrid_unused"
+
 #define PG_BRANCH_KERNEL "peergrid_took_"
 
 struct pg_token {

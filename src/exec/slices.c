@@ -55,6 +55,7 @@ struct pg_slice pg_slice_plan(const struct pg_launch *launch, const struct pg_de
 
     const uint64_t left_over = rows % range.local[along];
     const bool is_last = rows == end - first;
+    range.row_dimension = along;
     range.whole[along] = launch->rows;
     range.whole[!along] = launch->columns;
     range.first[along] = first;

@@ -117,12 +117,32 @@ TEST(an_entry_that_a_macro_hides_is_left_alone)
     expect_rewrite("void k(P); MAKE(k)", NULL);
 }
 
-TEST(a_range_too_large_to_encode_is_refused)
+/* For the last launch of a job, which is as large as any. */
+static bool fits_a_gpu(uint64_t rows, uint64_t columns, unsigned along)
 {
-    uint64_t code = 0;
-    assert_true(pg_rewrite_range_code((uint64_t[]){UINT64_C(1) << 62, 0}, &code));
-    assert_true(pg_rewrite_range_code((uint64_t[]){UINT64_C(1) << 40, 1 << 15}, &code));
-    assert_false(pg_rewrite_range_code((uint64_t[]){UINT64_C(1) << 40, 1 << 16}, &code));
+    struct pg_ndrange range = {.row_dimension = along};
+    uint64_t offsets[3];
+    range.size[!along] = PG_MAX(columns, 1);
+    range.size[along] = PG_MIN((1 << 30) / range.size[!along], rows);
+    range.whole[along] = rows;
+    range.whole[!along] = columns;
+    range.first[along] = rows - range.size[along];
+    const bool fits = pg_rewrite_offsets(&range, offsets);
+    for (size_t i = 0; fits && i < 3; i++)
+        assert_true(offsets[i] + (i < 2 ? range.size[i] : 1) <= UINT64_C(1) << 31);
+    return fits;
+}
+
+TEST(launch_offsets_fit_in_31_bits_or_say_so)
+{
+    assert_true(fits_a_gpu(1000000000000, 0, 0));
+    assert_true(fits_a_gpu((UINT64_C(1) << 45) - 1, 0, 0));
+    assert_false(fits_a_gpu(UINT64_C(1) << 45, 0, 0));
+    for (unsigned along = 0; along < 2; along++) {
+        assert_true(fits_a_gpu((1 << 29) - 1, (1 << 30) - 1, along));
+        assert_false(fits_a_gpu(1 << 29, 2, along));
+        assert_false(fits_a_gpu(2, 1 << 30, along));
+    }
 }
 
 int main(void)
@@ -135,7 +155,7 @@ int main(void)
         cmocka_unit_test(a_dimension_in_doubt_may_be_the_second),
         cmocka_unit_test(the_entry_is_rewritten_on_its_own_lines),
         cmocka_unit_test(an_entry_that_a_macro_hides_is_left_alone),
-        cmocka_unit_test(a_range_too_large_to_encode_is_refused),
+        cmocka_unit_test(launch_offsets_fit_in_31_bits_or_say_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
