@@ -121,6 +121,7 @@ static void add_overlay(json_t *result, const struct pg_findings *findings)
     add_count(result, "links_punched", totals->links[PG_ROUTE_PUNCHED]);
     add_count(result, "links_relayed", totals->links[PG_ROUTE_RELAYED]);
     add_count(result, "most_links", totals->most_links);
+    add_count(result, "most_peers", totals->most_peers);
 }
 
 static void add_work(json_t *result, const struct pg_scenario *scenario,

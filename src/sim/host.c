@@ -188,6 +188,7 @@ void pg_sim_perform(struct pg_sim_host *host)
     if (host->links_up > usage->most_peers) {
         const size_t online = pg_node_member_status(host->node).online;
         usage->most_peers = PG_MAX(usage->most_peers, online);
+        host->sim->totals.most_peers = PG_MAX(host->sim->totals.most_peers, online);
     }
 }
 

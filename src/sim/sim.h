@@ -104,9 +104,9 @@ struct pg_sim_totals {
     uint64_t bytes_sent;
     uint64_t links[PG_ROUTE_RELAYED + 1]; /* that came up, by route */
     uint64_t joins_failed;
-    size_t most_links;   /* on one host */
-    double host_seconds; /* for which nodes have run */
-    uint8_t digest[16];  /* of every event, in order: its time, its host and what it said */
+    size_t most_links, most_peers; /* on one host */
+    double host_seconds;           /* for which nodes have run */
+    uint8_t digest[16]; /* of every event, in order: its time, its host and what it said */
 };
 
 struct pg_sim_totals pg_sim_totals(const struct pg_sim *sim);

@@ -1,1 +1,2 @@
-
+pg_test(logs USES pg_ft)
+pg_fuzzer(charter USES pg_ft)
