@@ -75,15 +75,15 @@ static bool copy_outputs(struct fetch *fetch, struct pg_error *error)
     const char *home = fetch->args->home;
     struct pg_id job = {0};
     pg_id_parse(pg_json_string(fetch->progress.report, "job"), &job);
-    json_t *result = pg_job_folder_result(home, &job);
+    json_t *result = pg_job_folder_result(home, &job, error);
     const json_t *outputs = json_object_get(result, "outputs");
-    bool copied =
-        result || pg_fail(error, PG_FAILED,
-                          "the output of job %s is not kept: its `run` wrote it, or it is older "
-                          "than the node's --keep-days",
-                          pg_id_short(&job).text);
+    bool copied = result != NULL;
     for (size_t i = 0; copied && i < json_array_size(outputs); i++) {
         struct pg_output *output = open_output(fetch, json_array_get(outputs, i), i, error);
+        if (!output)
+            pg_error_set(error, error->status,
+                         "%s; it is kept as %s/" PG_JOBS_FOLDER "/%s/output-%zu", error->text, home,
+                         pg_id_hex(&job).text, i);
         const int kept = output ? pg_job_folder_output(home, &job, result, i, error) : -1;
         copied = kept >= 0 && pg_output_copy(output, kept, error);
         if (kept >= 0)

@@ -196,7 +196,8 @@ static bool is_distinct(const struct run *run, const struct pg_output *output, c
     return true;
 }
 
-/* A node is given no pipe, so that no slow reader can hold up its threads. */
+/* A node is given no pipe, so that no slow reader can hold up its threads. The outputs of a
+ * detached job are only tried, so that a mistake shows now and not at `fetch`. */
 static bool open_output(struct run *run, const char *path, struct pg_error *error)
 {
     struct pg_output *output = pg_output_open(path, run->node < 0 ? NULL : run->scratch_dir, error);
@@ -204,7 +205,9 @@ static bool open_output(struct run *run, const char *path, struct pg_error *erro
         return false;
     const bool distinct = is_distinct(run, output, path, error);
     PG_PUSH(run->outputs, output);
-    return distinct && add_file(run, fcntl(pg_output_fd(output), F_DUPFD_CLOEXEC, 0), path, error);
+    return distinct &&
+           (run->request.detach ||
+            add_file(run, fcntl(pg_output_fd(output), F_DUPFD_CLOEXEC, 0), path, error));
 }
 
 static bool open_files(struct run *run, struct pg_error *error)
@@ -216,7 +219,7 @@ static bool open_files(struct run *run, struct pg_error *error)
     for (size_t i = 0; (path = pg_spec_input(run->request.spec, i)); i++)
         if (!open_input(run, path, error))
             return false;
-    for (size_t i = 0; !run->request.detach && (path = pg_spec_output(run->request.spec, i)); i++)
+    for (size_t i = 0; (path = pg_spec_output(run->request.spec, i)); i++)
         if (!open_output(run, path, error))
             return false;
     path = pg_args_get(run->args, "report");

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { WIDTH_BITS = 6, ELEMENT_NAME_MAX = 16 };
+enum { ELEMENT_NAME_MAX = 16 };
 
 static const unsigned LANES[] = {1, 2, 3, 4, 8, 16};
 enum { ELEMENT_COUNT = PG_TYPE_COUNT * PG_COUNT(LANES) };
@@ -65,10 +65,10 @@ const char *pg_rewrite_prelude(void)
            "#endif\n";
 }
 
-/* The third's last two bits are 0 for one dimension, or else 1 more than that of the rows.
- *
- *   one dimension:   first row's low 30 bits | rows' high bits | first row's high bits, rows' low
- * 14 two:             first row, and columns, each in its own dimension | rows */
+/* The third ends in two bits: 0 for a range of one dimension, or else 1 more than the rows'.
+ * With one dimension, the first has the first row's low 30 bits, the second all but 14 bits of the
+ * row count, and the third what is left of both. With two, the first row and the column count are
+ * each in their own dimension, and the row count in the third. */
 bool pg_rewrite_offsets(const struct pg_ndrange *range, uint64_t offsets[3])
 {
     const unsigned along = range->row_dimension;

@@ -14,6 +14,8 @@ void pg_entry_encode(const struct pg_entry *entry, struct pg_buf *out)
     message.body = pg_field_of(entry->body.data, entry->body.size);
     message.has_epoch = entry->kind == PG_ENTRY_WARRANT;
     message.epoch = entry->epoch;
+    message.has_idle = entry->idle > 0;
+    message.idle = entry->idle;
     message.has_first = message.has_end = !message.has_body;
     message.first = entry->rows.first;
     message.end = entry->rows.end;
@@ -46,6 +48,7 @@ bool pg_entry_decode(struct pg_bytes bytes, struct pg_entry *entry)
         return false;
     *entry = (struct pg_entry){.kind = from->kind,
                                .epoch = from->epoch,
+                               .idle = from->idle,
                                .rows = {from->first, from->end},
                                .ends_task = from->ends_task};
     const bool valid = from->kind < PG_ENTRY_RESULT ||

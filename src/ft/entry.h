@@ -27,6 +27,7 @@ struct pg_entry {
     enum pg_entry_kind kind;
     struct pg_buf body; /* owned, if the entry was decoded */
     uint32_t epoch;
+    uint32_t idle; /* of any kind, in a deputy's log: seconds since the job last moved */
     struct pg_range rows;
     struct pg_author author;
     bool ends_task; /* and is no checkpoint */

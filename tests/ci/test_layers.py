@@ -17,6 +17,7 @@ SOUND = {
     "net/frame.c": "long pg_length(char *);\nlong pg_size(char *s) { return pg_length(s); }",
     "dht/bucket.c": "const int pg_bucket_size = 20;",
     "sched/place.c": '#include "base/clock.h"\nint pg_place(void) { return 0; }',
+    "ft/ledger.c": "const int pg_mirrors = 2;",
     "node/core/core.h": "int pg_step(void);",
     "node/core/core.c": '#include "node/core/core.h"\nint pg_step(void) { return 1; }',
     "node/host/host.h": "",
@@ -28,6 +29,7 @@ LIBRARIES = {
     "net": "pg_net",
     "dht": "pg_dht",
     "sched": "pg_sched",
+    "ft": "pg_ft",
     "node/core": "pg_core",
 }
 

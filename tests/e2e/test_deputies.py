@@ -79,6 +79,9 @@ def test_a_killed_submitter_resumes_from_its_log(lab, job, expected, tmp_path):
     kept.write_text(expected.replace("r7,", "r8,"))
     submitter.call("fetch", before["job"], "-o", os.devnull, status=1).says("damaged")
     submitter.stop()
+    kept.with_name("result.json").write_text("{}")
+    submitter.start().call("fetch", before["job"], status=1).says("result.json is damaged")
+    submitter.stop()
     os.utime(kept.parent, (0, 0))
     submitter.start().call("fetch", before["job"], status=1).says("--keep-days")
 
@@ -91,6 +94,7 @@ def test_deputies_finish_a_job_though_one_is_killed_too(lab, job, expected, tmp_
     deputies[0].call("fetch", job_id, status=2).says("where it was submitted")
     job[1].unlink()
     submitter.kill()
+    (submitter.path / "state.db").unlink()
 
     leader = wait_for(lambda: [d for d in deputies if report_of(d)["coordinating"]], "a takeover")[
         0
@@ -106,6 +110,7 @@ def test_deputies_finish_a_job_though_one_is_killed_too(lab, job, expected, tmp_
     # Only the one that the submitter has never met is left, and it has restarted.
     successor.kill()
     rescuer.kill()
+    assert not (rescuer.path / "cache" / successor.id).exists()
     submitter.start("--join", rescuer.start().invite())
     output, report = fetch(submitter, job_id, tmp_path)
     assert output == expected
@@ -124,6 +129,8 @@ def test_a_detached_job_can_be_cancelled_but_not_by_leaving_a_fetch(lab):
     submitter.run(*job, status=1).says("nobody can hold the job")
     deputy = lab.node("deputy", join=submitter, env=SLOW)
     submitter.run(SAXPY, "-", "--detach", feed=b"x,y\n1,2\n", status=2).says("--set a=")
+
+    submitter.run(*job, "-o", "no/such/folder.csv", status=2).says("cannot write")
 
     job_id = submitter.run(*job).out.strip()
     command = submitter.spawn("fetch", job_id)
@@ -144,13 +151,17 @@ def test_detaching_needs_a_swarm(lab):
     lab.home().run(SAXPY, "-", "--detach", status=2).says("--detach needs a swarm")
 
 
-def test_a_job_whose_input_has_changed_is_not_resumed(lab, job):
+def test_a_job_is_shelved_while_its_device_is_missing_or_its_input_has_changed(lab, job):
     submitter = lab.node("submitter", env=SLOW)
-    command = submitter.spawn("run", *job, "-o", os.devnull)
+    command = submitter.spawn("run", *job, "-o", os.devnull, "--local")
     wait_for(lambda: list(submitter.path.glob("jobs/v1/*/request.json")), "the job is saved")
     job_id = wait_until(submitter, "has rows", lambda j: j["rows_done"])["job"]
     submitter.stop()
     finish(command, 1).says("peergrid fetch")
+    submitter.env, env = {**submitter.env, **lab.no_device}, submitter.env
+    submitter.start().call("fetch", job_id, status=1).says("no OpenCL device", "goes on when")
+    submitter.stop()
+    submitter.env = env
     write(job[1], job[1].read_text().replace("r5,5", "r5,6"))
     submitter.start().call("fetch", job_id, status=1).says("table.csv has changed")
     assert "is cancelled" in submitter.call("cancel", job_id).out

@@ -1,7 +1,10 @@
-"""Disks that are full or damaged. A limit on the size of files stands for a full disk."""
+"""Disks that are full or damaged. On a donor, a limit on files' sizes stands for a full one."""
 
 import json
+import os
 import resource
+
+import pytest
 
 from harness import KERNELS, SAXPY, rows_by_peer, write
 
@@ -61,3 +64,16 @@ def test_a_damaged_database_is_named_and_left_alone(lab):
     database.write_bytes(damaged)
     node.call("node", "--listen", "127.0.0.1:0", status=1).says("state.db")
     assert database.read_bytes() == damaged
+
+
+def test_a_log_gives_its_room_to_the_output(lab, tmp_path):
+    """The results take 80 MB in binary, and 20 MB as text."""
+    if os.geteuid() != 0:
+        pytest.skip("mounting a small disk needs root")
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    kernel = write(tmp_path / "k.cl", "kernel void k(global long *y) { y[get_global_id(0)] = 7; }")
+    script = 'mount -t tmpfs -o size=90m none "$0" && "$@" && wc -l <"$0/out.csv"'
+    flags = ("--rows", 10_000_000, "--home", disk / "home", "-o", disk / "out.csv")
+    result = lab.home().run(kernel, *flags, wrapper=("unshare", "-m", "sh", "-c", script, disk))
+    assert result.out == "10000001\n"

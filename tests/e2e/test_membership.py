@@ -3,9 +3,10 @@
 import random
 import re
 import socket
-from contextlib import ExitStack, suppress
+import sqlite3
+from contextlib import ExitStack, closing, suppress
 
-from harness import PATIENCE, assert_works_for
+from harness import PATIENCE, assert_works_for, wait_for
 
 JOIN = ("node", "--listen", "127.0.0.1:0", "--join")
 
@@ -89,6 +90,9 @@ def test_a_node_leaves_and_rejoins_with_no_invitation(lab):
     assert_works_for(founder, donor)
 
     # After a crash, and on a new port, the founder too finds its way back.
+    with closing(sqlite3.connect(founder.path / "state.db")) as state:
+        stored = """SELECT count(*) FROM jobs WHERE report LIKE '%"done"%'"""
+        wait_for(lambda: state.execute(stored).fetchall() == [(2,)], "both reports are committed")
     founder.kill()
     founder.start()
     assert_works_for(founder, donor)

@@ -50,8 +50,8 @@ TEST(a_chain_of_warrants_must_lead_back_to_the_owner_unchanged)
     assert_false(is_valid(&chain, &CHARTER, 1));
 
     chain.size = 0;
-    for (uint8_t i = 1; i <= PG_WARRANTS_MAX; i++)
-        assert_true(appoint(&chain, i, i + 1, true));
+    for (int i = 1; i <= PG_WARRANTS_MAX; i++)
+        assert_true(appoint(&chain, (uint8_t)i, (uint8_t)(i + 1), true));
     assert_false(appoint(&chain, PG_WARRANTS_MAX + 1, 99, true));
     assert_true(is_valid(&chain, &CHARTER, 1));
     pg_buf_free(&chain);

@@ -163,7 +163,18 @@ TEST(results_are_kept_for_seven_days)
     struct swarm *swarm = swarm_of(2, 0);
     const struct pg_sim_outcome *job = detach(swarm);
     pg_sim_stop(swarm->hosts[0], PG_STOP_KILL);
-    swarm_run(swarm, 7 * DAY);
+    swarm_run(swarm, DAY);
+
+    /* Neither a restart nor a new deputy starts the week again. */
+    pg_sim_stop(swarm->hosts[1], PG_STOP_KILL);
+    pg_sim_stop(swarm->hosts[2], PG_STOP_KILL);
+    pg_sim_start(swarm->hosts[1], 5 * DAY);
+    swarm_run(swarm, 5 * DAY + MINUTE);
+    swarm_add(swarm, (struct pg_sim_host_config){.speed = 1});
+    swarm_run(swarm, MINUTE);
+    pg_sim_stop(swarm->hosts[3], PG_STOP_KILL);
+    pg_sim_start(swarm->hosts[3], 0);
+    swarm_run(swarm, DAY - 2 * MINUTE);
     assert_int_equal(census(swarm).done, 2);
     swarm_run(swarm, HOUR);
     assert_int_equal(census(swarm).holders, 0);

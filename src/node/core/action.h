@@ -48,7 +48,7 @@ enum pg_action_kind {
     /* The log of job `id`, whose actions take effect in order. Its lines count from 0. A write
      * that fails is reported by the next SYNC, and no more are made.
      * EXCERPT cuts the input of `task` out of that of `rows`, which is the payload of `line`. */
-    PG_ACTION_APPEND,  /* id, message (the entry), payload */
+    PG_ACTION_APPEND,  /* id, message (the entry), payload; number: 1 if the job is the owner's */
     PG_ACTION_SYNC,    /* id, number -> SYNCED */
     PG_ACTION_RECITE,  /* id, number, line -> RECITED */
     PG_ACTION_EXCERPT, /* id, number, line, rows, task, launch -> SPLIT, or RECITED with an error */

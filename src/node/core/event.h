@@ -77,7 +77,7 @@ enum pg_event_kind {
     PG_EVENT_FINISHED,    /* id */
     /* id, error: in place of any answer from BOUND on, or unasked; flag: shelve it */
     PG_EVENT_JOB_FAILED,
-    PG_EVENT_SYNCED,  /* id, number, error */
+    PG_EVENT_SYNCED,  /* id, number, error; flag: the whole log has been given up, for its room */
     PG_EVENT_RECITED, /* id, number, line, message, payload, size, error */
 };
 

@@ -37,7 +37,13 @@ static void go_on(struct check *check)
     struct pg_host *host = check->host;
     if (check->intact) {
         pg_blob_store_mark_checked(host->blobs, &check->blob);
-        pg_blob_checks_begin(host, &check->action);
+        if (host->aborted >> check->action.device & 1)
+            pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_FAULT,
+                                                  .device = check->action.device,
+                                                  .fault = PG_FAULT_MACHINE,
+                                                  .text = "it was stopped"});
+        else
+            pg_blob_checks_begin(host, &check->action);
         return;
     }
     pg_log("blob %s is damaged, and will be fetched again", pg_id_short(&check->blob).text);
@@ -63,6 +69,7 @@ static void on_hashed(uv_work_t *work, int status)
 void pg_blob_checks_begin(struct pg_host *host, struct pg_action *action)
 {
     const struct pg_id *blob = first_unchecked(host, action);
+    host->aborted &= ~(1U << action->device);
     if (!blob) {
         pg_workers_begin(host, action);
         return;
@@ -73,4 +80,10 @@ void pg_blob_checks_begin(struct pg_host *host, struct pg_action *action)
         pg_payload_hold(action->payload);
     *action = (struct pg_action){0};
     uv_queue_work(&host->loop, &check->work, hash, on_hashed);
+}
+
+void pg_blob_checks_abort(struct pg_host *host, struct pg_action *action)
+{
+    host->aborted |= 1U << action->device;
+    pg_workers_abort(host, action);
 }

@@ -253,9 +253,9 @@ static void start(struct daemon *daemon)
 {
     struct pg_host *host = &daemon->host;
     const struct pg_invitation *invitation = daemon->options->invitation;
-    if (!start_listening(daemon, daemon->error) || !recall(daemon, daemon->error))
+    if (!start_listening(daemon, daemon->error) || !recall(daemon, daemon->error) ||
+        !pg_kept_jobs_resume(host, daemon->error))
         return;
-    pg_kept_jobs_resume(host);
     if (invitation)
         pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_JOIN,
                                               .addresses = invitation->addresses,

@@ -148,7 +148,7 @@ static void (*const performers[])(struct pg_host *host, struct pg_action *action
     [PG_ACTION_REMOVE_BLOB] = remove_blob,
     [PG_ACTION_PREPARE] = pg_blob_checks_begin,
     [PG_ACTION_RUN] = pg_blob_checks_begin,
-    [PG_ACTION_ABORT] = pg_workers_abort,
+    [PG_ACTION_ABORT] = pg_blob_checks_abort,
     [PG_ACTION_APPEND] = pg_logs_perform,
     [PG_ACTION_SYNC] = pg_logs_perform,
     [PG_ACTION_RECITE] = pg_logs_perform,

@@ -46,6 +46,7 @@ struct pg_host {
     struct pg_store *store;
     struct pg_history *history;
     struct pg_blob_store *blobs;
+    uint32_t aborted; /* a bit for each device, until it is next given work: see blob_checks.h */
     void (*joined)(struct pg_host *host, const char *failure);
 };
 

@@ -21,6 +21,7 @@ json_t *pg_job_commands_list(struct pg_host *host, const json_t *request, struct
     const struct pg_report *live;
     for (size_t i = 0; (live = pg_node_job(host->core, i)); i++)
         json_object_set_new(by_id, pg_id_hex(&live->id).text, pg_json_report(live, pg_host_now()));
+    pg_kept_jobs_add_missing(host, by_id);
     const char *id;
     json_object_foreach (by_id, id, job)
         json_array_append(jobs, job);

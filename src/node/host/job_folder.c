@@ -163,10 +163,15 @@ bool pg_job_folder_save(const char *home, const struct pg_id *job, const struct 
     return saved;
 }
 
+bool pg_job_folder_is_finished(const char *home, const struct pg_id *job)
+{
+    return access(path_of(home, job, RESULT).text, F_OK) == 0;
+}
+
 bool pg_job_folder_is_unfinished(const char *home, const struct pg_id *job)
 {
     return access(path_of(home, job, REQUEST).text, F_OK) == 0 &&
-           access(path_of(home, job, RESULT).text, F_OK) != 0;
+           !pg_job_folder_is_finished(home, job);
 }
 
 static json_t *read_request(const char *home, const struct pg_id *job, struct pg_error *error)
@@ -253,9 +258,18 @@ bool pg_job_folder_finish(const char *home, const struct pg_id *job,
     return finished;
 }
 
-json_t *pg_job_folder_result(const char *home, const struct pg_id *job)
+json_t *pg_job_folder_result(const char *home, const struct pg_id *job, struct pg_error *error)
 {
-    return read_json(home, job, RESULT);
+    json_t *result = read_json(home, job, RESULT);
+    if (!result && pg_job_folder_is_finished(home, job))
+        pg_error_set(error, PG_FAILED, "%s is damaged, so the outputs beside it cannot be checked",
+                     path_of(home, job, RESULT).text);
+    else if (!result)
+        pg_error_set(error, PG_FAILED,
+                     "the output of job %s is not kept: its `run` wrote it, or it is older than "
+                     "the node's --keep-days",
+                     pg_id_short(job).text);
+    return result;
 }
 
 int pg_job_folder_output(const char *home, const struct pg_id *job, const json_t *result,

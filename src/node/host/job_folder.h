@@ -12,7 +12,8 @@
 bool pg_job_folder_save(const char *home, const struct pg_id *job, const struct pg_request *request,
                         struct pg_error *error);
 
-/* Whether there is a stored request, and no result yet. */
+/* Whether there is a result; or else a stored request. Either may be damaged. */
+bool pg_job_folder_is_finished(const char *home, const struct pg_id *job);
 bool pg_job_folder_is_unfinished(const char *home, const struct pg_id *job);
 
 /* The stored request, with no files. Free it even after a failure. */
@@ -29,8 +30,8 @@ bool pg_job_folder_finish(const char *home, const struct pg_id *job,
                           const struct pg_request *request, json_t *report, struct pg_error *error);
 
 /* The result: {"report", "outputs": [{"path", "size", "hash"}]}, where a path is the one that the
- * job named, or "-". NULL if there is none. */
-json_t *pg_job_folder_result(const char *home, const struct pg_id *job);
+ * job named, or "-". NULL on failure. */
+json_t *pg_job_folder_result(const char *home, const struct pg_id *job, struct pg_error *error);
 
 /* Open one of a result's outputs, and check it. -1 on failure. */
 int pg_job_folder_output(const char *home, const struct pg_id *job, const json_t *result,

@@ -483,14 +483,19 @@ bool pg_jobs_resume(struct pg_host *host, struct pg_request *request, const stru
                     struct pg_error *error)
 {
     struct pg_submission submission = {.logged = true, .resumed = !host->config.lone};
-    struct job *job = pg_own_devices(host, request, &submission.own_devices, error)
-                          ? new_job(host, request, error)
-                          : NULL;
+    const bool has_devices = pg_own_devices(host, request, &submission.own_devices, error);
+    struct job *job = has_devices || submission.resumed ? new_job(host, request, error) : NULL;
     if (!job)
         return false;
+    if (!has_devices)
+        submission.own_devices = 0;
     job->id = *id;
     job->kept = job->on_its_own = submission.resumed;
     job->folder = submission.resumed ? SAVED : UNSAVED;
     begin(job, submission);
+    if (!has_devices && job->request.local)
+        pg_host_step(host,
+                     &(struct pg_event){
+                         .kind = PG_EVENT_JOB_FAILED, .id = *id, .error = error, .flag = true});
     return true;
 }

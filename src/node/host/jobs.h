@@ -15,7 +15,8 @@ bool pg_jobs_submit(struct pg_host *host, struct pg_request *request, struct pg_
                     struct pg_id *id, struct pg_error *error);
 
 /* Likewise for one whose id is known, and that may have been begun before: one from the home, with
- * no files; or a lone run. Have its log recalled next. */
+ * no files; or a lone run. Have its log recalled next. The first sort goes on without a device of
+ * this machine's that has gone, or is shelved if it is local. */
 bool pg_jobs_resume(struct pg_host *host, struct pg_request *request, const struct pg_id *id,
                     struct pg_error *error);
 

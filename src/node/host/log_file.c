@@ -5,6 +5,7 @@
 #include <sodium.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "ft/entry.h"
@@ -149,6 +150,21 @@ bool pg_log_file_read(const struct pg_log_file *file, size_t line, struct pg_buf
     }
     pg_buf_free(&head);
     return read;
+}
+
+/* The margin is for the text of the results that are merged before the next look. */
+bool pg_log_file_is_in_the_way(const struct pg_log_file *file)
+{
+    enum { WORTH_HAVING = 1 << 20, MARGIN = 64 << 20, PART_OF_LOG = 8 };
+    struct statvfs disk;
+    return file->end >= WORTH_HAVING && fstatvfs(file->fd, &disk) == 0 && disk.f_blocks &&
+           (uint64_t)disk.f_bavail * disk.f_frsize < MARGIN + file->end / PART_OF_LOG;
+}
+
+void pg_log_file_give_way(struct pg_log_file *file)
+{
+    (void)!ftruncate(file->fd, 0);
+    file->offsets.count = file->end = 0;
 }
 
 void pg_log_file_remove(const struct pg_log_file *file)

@@ -37,6 +37,12 @@ bool pg_log_file_sync(const struct pg_log_file *file, struct pg_error *error);
 bool pg_log_file_read(const struct pg_log_file *file, size_t line, struct pg_buf *entry,
                       uint64_t *size, struct pg_payload **payload, struct pg_error *error);
 
+/* Whether its disk has so little room left that it should yield its own to the job's output. */
+bool pg_log_file_is_in_the_way(const struct pg_log_file *file);
+
+/* Empty it. It must be open. */
+void pg_log_file_give_way(struct pg_log_file *file);
+
 /* Harmless if it is not open. */
 void pg_log_file_remove(const struct pg_log_file *file);
 

@@ -13,6 +13,7 @@ struct log {
     size_t holders;
     struct pg_log_file file; /* this and the rest are the writer's */
     char *failure;           /* of a write; none is tried after it */
+    bool gave_way;
 };
 
 struct pg_logs {
@@ -30,6 +31,7 @@ struct errand {
     struct pg_payload *payload;
     struct pg_buf entry;
     char *failure;
+    bool gave_way;
 };
 
 struct pg_logs *pg_logs_new(struct pg_host *host, struct pg_error *error)
@@ -91,12 +93,19 @@ static void append(void *context)
     if (!log->failure && !pg_log_file_append(&log->file, pg_buf_bytes(&errand->action.message),
                                              errand->payload, &error))
         log->failure = pg_strdup(error.text);
+    if (errand->action.number && pg_log_file_is_in_the_way(&log->file)) {
+        pg_log_file_give_way(&log->file);
+        log->gave_way = true;
+        free(log->failure);
+        log->failure = pg_format("the disk of %s is nearly full", log->file.folder);
+    }
 }
 
 static void check_writes(void *context)
 {
     struct errand *errand = context;
     errand->failure = pg_strdup(errand->log->failure);
+    errand->gave_way = errand->log->gave_way;
 }
 
 static void sync_file(void *context)
@@ -166,6 +175,7 @@ static void answer(void *context)
                              .id = action->id,
                              .number = action->number,
                              .line = action->line,
+                             .flag = errand->gave_way,
                              .message = pg_buf_bytes(&errand->entry),
                              .size = errand->payload ? errand->payload->size : 0,
                              .error = errand->failure ? &error : NULL};

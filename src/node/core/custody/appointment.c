@@ -1,7 +1,7 @@
 /* Whether this node will be a deputy, and for whom. */
 #include "node/core/custody/dossier.h"
 
-enum { DOSSIERS_MAX = 64, DOSSIERS_PER_OWNER = 16 };
+enum { DOSSIERS_MAX = 64, DOSSIERS_PER_OWNER = 16, STALE_SECONDS = 60 };
 
 struct appointment {
     const PgMsgAppoint *message;
@@ -59,6 +59,11 @@ static const char *why_not_open(const struct pg_node *node, const struct appoint
         return "it holds no jobs for others now";
     if (held >= DOSSIERS_MAX || owners >= DOSSIERS_PER_OWNER)
         return "it holds too many jobs already";
+    if (asked->message->idle * PG_SECOND >= node->config.keeps_for)
+        return "the job has been idle for longer than its --keep-days";
+    if (pg_charter_bytes(asked->charter) / (double)asked->charter->plan.grid.chunks >
+        (double)pg_guest_task_limit(node))
+        return "the job's tasks are too large for its --max-memory";
     return NULL;
 }
 
@@ -90,6 +95,7 @@ static struct pg_dossier *open_dossier(struct pg_node *node, struct appointment 
     }
     dossier->holder = asked->is_share ? PG_HELD_BY_FOREMAN : PG_HELD_BY_MIRROR;
     dossier->region = asked->region;
+    dossier->fresh_at -= asked->message->idle * PG_SECOND;
     pg_log_append(node, dossier,
                   &(struct pg_entry){.kind = PG_ENTRY_CHARTER, .body = dossier->charter_bytes},
                   NULL, 0);
@@ -141,12 +147,14 @@ static void follow(struct pg_node *node, struct pg_dossier *dossier, struct pg_p
     const uint32_t epoch = PG_MAX(dossier->lead.epoch, asked->lead.epoch);
     dossier->lead = (struct pg_lead){asked->lead.id, epoch, asked->lead.is_owner};
     dossier->has_failed = false;
+    dossier->fresh_at = PG_MAX(dossier->fresh_at, node->now - asked->message->idle * PG_SECOND);
     if (!asked->is_share)
         keep_warrants(node, dossier, asked->message->warrants);
 
     struct pg_tie *tie = pg_tie_new(node, dossier, chief, PG_CHIEF, asked->message->tie);
     dossier->chief = tie;
     tie->open = true;
+    tie->is_stale = asked->message->idle > STALE_SECONDS;
     tie->received.entries = 1; /* the appointment itself */
     pg_ranges_unpack(asked->message->results, asked->message->n_results, &tie->theirs);
     send_holding(node, tie);

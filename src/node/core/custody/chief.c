@@ -115,6 +115,7 @@ static void send_appointment(struct pg_node *node, const struct pg_tie *tie,
     appoint.tie = tie->number;
     appoint.charter = pg_field_of(dossier->charter_bytes.data, dossier->charter_bytes.size);
     appoint.warrants = pg_field_of(warrants->data, warrants->size);
+    appoint.idle = pg_dossier_idle(node, dossier);
     appoint.epoch = dossier->lead.epoch;
     appoint.has_region = appoint.has_region_bits = tie->office == PG_FOREMAN;
     appoint.region = pg_field_of_id(&region.prefix);
@@ -149,23 +150,27 @@ static void appoint(struct pg_node *node, struct pg_dossier *dossier, struct pg_
     pg_buf_free(&warrants);
 }
 
-/* With no dossier the job is over, one way or another. While it is being resumed or is shelved,
+static bool is_warranted(const struct pg_node *node, const struct pg_dossier *dossier,
+                         const struct pg_incoming *in)
+{
+    struct pg_warrant warrant;
+    struct pg_id signer;
+    return pg_warrants_open(pg_field_bytes(in->message->claim->warrants), &dossier->charter_id,
+                            &node->self.contact.id, &node->config.crypto, &warrant, &signer) &&
+           warrant.may_appoint && pg_id_equal(&warrant.deputy, &in->from->contact.id);
+}
+
+/* With no dossier the job is over, one way or another. While it is shelved or not bound again yet,
  * the deputy is left to ask again. */
 void pg_custody_on_claim(struct pg_node *node, struct pg_incoming *in)
 {
     const PgMsgClaim *claim = in->message->claim;
     struct pg_dossier *dossier = pg_dossier_named(node, claim->job);
-    struct pg_warrant warrant;
-    struct pg_id signer;
-    if (dossier && (!pg_dossier_is_own(dossier) || !dossier->run || dossier->stage != PG_LEADING ||
-                    pg_tie_with(dossier, &in->from->contact.id) ||
-                    is_shunned(node, dossier, &in->from->contact.id)))
+    if (dossier && (!pg_dossier_is_own(dossier) || !dossier->run || !dossier->charter))
         return;
-    if (dossier &&
-        pg_warrants_open(pg_field_bytes(claim->warrants), &dossier->charter_id,
-                         &node->self.contact.id, &node->config.crypto, &warrant, &signer) &&
-        warrant.may_appoint && pg_id_equal(&warrant.deputy, &in->from->contact.id))
-        appoint(node, dossier, in->from, PG_MIRROR, 0);
+    if (dossier && is_warranted(node, dossier, in))
+        pg_chief_nominate(node, dossier,
+                          (struct pg_nominee){in->from->contact.id, .office = PG_MIRROR});
     else
         pg_send_part(node, in->from, claim->job, 0, PG_MSG_PARTING__DISMISSED, NULL);
 }

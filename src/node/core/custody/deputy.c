@@ -30,7 +30,7 @@ struct pg_dossier *pg_deputy_open(struct pg_node *node, struct pg_charter *chart
     struct pg_dossier *dossier = pg_dossier_new(node, &charter->job);
     pg_dossier_set_charter(dossier, charter, bytes);
     dossier->holder = PG_HELD_BY_MIRROR;
-    dossier->expires_at = node->now + node->config.keeps_for;
+    dossier->fresh_at = node->now;
     dossier->report = (struct pg_report){.id = charter->job,
                                          .started_at = node->now,
                                          .rows = charter->plan.grid.rows,
@@ -63,6 +63,8 @@ void pg_deputy_log_warrants(struct pg_node *node, struct pg_dossier *dossier)
 
 void pg_deputy_lost_chief(struct pg_node *node, struct pg_dossier *dossier)
 {
+    if (dossier->lead.is_owner)
+        dossier->fresh_at = node->now;
     dossier->chief = NULL;
     dossier->dials = 0;
     dossier->dial_at = node->now;
@@ -233,10 +235,10 @@ static void describe(struct pg_dossier *dossier)
 void pg_deputy_advance(struct pg_node *node, struct pg_dossier *dossier)
 {
     if (dossier->chief && dossier->lead.is_owner)
-        dossier->expires_at = PG_MAX(dossier->expires_at, node->now + node->config.keeps_for);
+        dossier->fresh_at = node->now;
     else if (dossier->holder == PG_HELD_BY_MIRROR &&
-             (!dossier->warrants.size || pg_due(node, dossier->expires_at)))
-        pg_dossier_close(node, dossier);
+             (!dossier->warrants.size || pg_due(node, dossier->fresh_at + node->config.keeps_for)))
+        pg_deputy_resign(node, dossier, "the job has been idle for longer than its --keep-days");
     if (dossier->chief)
         fetch_blobs(node, dossier);
     if (dossier->closed)

@@ -41,6 +41,7 @@ struct pg_tie {
     enum pg_office office;
     size_t region; /* of a foreman */
     bool open;     /* each end knows what the other holds */
+    bool is_stale; /* the job had long been idle, so the results that it brings are not new */
     pg_time moved_at;
 
     struct pg_ranges theirs;   /* rows whose results it has, or has been sent */
@@ -119,7 +120,8 @@ struct pg_dossier {
     struct pg_lead lead; /* its chief, or its last one; itself if it leads */
     bool leads, has_failed;
     PG_VEC(struct pg_id) fellows; /* the mirrors, in the order that they take over */
-    pg_time takes_over_at, claim_at, dial_at, expires_at;
+    pg_time takes_over_at, claim_at, dial_at;
+    pg_time fresh_at; /* its last new result, or word from its owner; it expires from then */
     unsigned dials;
 };
 
@@ -136,6 +138,13 @@ static inline struct pg_range pg_all_rows(const struct pg_dossier *dossier)
 static inline bool pg_dossier_is_own(const struct pg_dossier *dossier)
 {
     return dossier->holder == PG_HELD_BY_OWNER;
+}
+
+/* In seconds. */
+static inline uint32_t pg_dossier_idle(const struct pg_node *node, const struct pg_dossier *dossier)
+{
+    const pg_time idle = pg_dossier_is_own(dossier) ? 0 : node->now - dossier->fresh_at;
+    return (uint32_t)PG_MIN(idle / PG_SECOND, UINT32_MAX);
 }
 
 /* dossier.c: making, finding and closing them. */
@@ -160,6 +169,10 @@ void pg_dossier_close(struct pg_node *node, struct pg_dossier *dossier);
 
 /* Harmless if the log is full. The payload is lent. */
 void pg_log_append(struct pg_node *node, struct pg_dossier *dossier, const struct pg_entry *entry,
+                   pg_handle payload, uint64_t size);
+
+/* Likewise, and no deputy owes those rows any longer. */
+void pg_log_result(struct pg_node *node, struct pg_dossier *dossier, const struct pg_entry *entry,
                    pg_handle payload, uint64_t size);
 
 /* Count a deputy's bytes against its quota. False if they do not fit. */

@@ -110,7 +110,8 @@ static struct pg_tie *sender(struct pg_node *node, const struct pg_incoming *in,
     if (decoded && has_room(tie->received, tie->said.stored) &&
         entry->kind >= (tie->office == PG_CHIEF ? PG_ENTRY_INPUT : PG_ENTRY_RESULT) &&
         pg_charter_admits(tie->dossier->charter, entry, in->size) &&
-        in->size <= node->config.max_memory)
+        in->size <=
+            (pg_dossier_is_own(tie->dossier) ? node->config.max_memory : pg_guest_task_limit(node)))
         return tie;
     const char *reason = "an entry of the job is malformed, out of turn or too large";
     if (tie->office != PG_CHIEF)
@@ -142,8 +143,10 @@ static void take_result(struct pg_node *node, struct pg_tie *tie, const struct p
     const uint64_t promised = tie->promised.size;
     if (tie->office != PG_FOREMAN)
         pg_ranges_add(&tie->theirs, entry->rows);
-    if (pg_ledger_lacks(&dossier->ledger, entry->kind, entry->rows))
-        pg_dossier_record(node, dossier, entry, in->payload, in->size);
+    if (pg_ledger_lacks(&dossier->ledger, entry->kind, entry->rows)) {
+        dossier->fresh_at = tie->is_stale ? dossier->fresh_at : node->now;
+        pg_log_result(node, dossier, entry, in->payload, in->size);
+    }
     pg_ranges_remove(&tie->promised, entry->rows);
     if (tie->promised.size < promised)
         tie->moved_at = node->now;

@@ -63,23 +63,33 @@ void pg_log_append(struct pg_node *node, struct pg_dossier *dossier, const struc
         fill_up(node, dossier, "it would pass --max-disk");
     if (dossier->full)
         return;
-    struct pg_action append = {.kind = PG_ACTION_APPEND, .id = dossier->job, .payload = payload};
-    pg_entry_encode(entry, &append.message);
+    struct pg_action append = {.kind = PG_ACTION_APPEND,
+                               .id = dossier->job,
+                               .number = pg_dossier_is_own(dossier),
+                               .payload = payload};
+    struct pg_entry dated = *entry;
+    dated.idle = pg_dossier_idle(node, dossier);
+    pg_entry_encode(&dated, &append.message);
     pg_act(node, append);
     fold(dossier, entry, size);
     dossier->unsynced_bytes += size;
     dossier->sync_at = PG_MIN(dossier->sync_at, node->now + SYNC_WAIT);
-    dossier->expires_at = node->now + node->config.keeps_for;
+}
+
+void pg_log_result(struct pg_node *node, struct pg_dossier *dossier, const struct pg_entry *entry,
+                   pg_handle payload, uint64_t size)
+{
+    pg_log_append(node, dossier, entry, payload, size);
+    PG_EACH (tie, dossier->ties)
+        pg_ranges_remove(&(*tie)->promised, entry->rows);
 }
 
 void pg_dossier_record(struct pg_node *node, struct pg_dossier *dossier,
                        const struct pg_entry *entry, pg_handle payload, uint64_t size)
 {
-    if (!dossier->charter)
-        return;
-    pg_log_append(node, dossier, entry, payload, size);
-    PG_EACH (tie, dossier->ties)
-        pg_ranges_remove(&(*tie)->promised, entry->rows);
+    dossier->fresh_at = node->now;
+    if (dossier->charter)
+        pg_log_result(node, dossier, entry, payload, size);
 }
 
 void pg_log_sync(struct pg_node *node, struct pg_dossier *dossier)
@@ -109,7 +119,7 @@ void pg_custody_synced(struct pg_node *node, const struct pg_event *event)
         return;
     dossier->sync_number = 0;
     if (event->error) {
-        const size_t lost_from = dossier->synced;
+        const size_t lost_from = event->flag ? 0 : dossier->synced;
         fill_up(node, dossier, event->error->text);
         dossier->synced = dossier->ledger.lines.count;
         dossier->unsynced_bytes = 0;
@@ -276,7 +286,7 @@ void pg_custody_recall(struct pg_node *node, const struct pg_event *event)
         recall_entry(node, dossier, &entry, event->size);
         dossier->synced = dossier->ledger.lines.count;
         dossier->covered_when_synced = pg_log_covers_all(dossier);
-        dossier->expires_at = node->now + node->config.keeps_for - event->duration;
+        dossier->fresh_at = node->now - event->duration - entry.idle * PG_SECOND;
     }
     pg_buf_free(&entry.body);
     node->recalling = !event->flag;

@@ -25,6 +25,8 @@ struct pg_dossier *pg_dossier_open(struct pg_node *node, struct pg_run *run,
 
 void pg_owner_resume(struct pg_node *node, struct pg_dossier *dossier)
 {
+    if (!dossier->run)
+        return; /* it is shelved already */
     pg_run_resume(node, dossier->run, &dossier->charter->signature);
     if (dossier->may_have_deputies)
         pg_chief_seek_rivals(node, dossier);

@@ -171,6 +171,20 @@ static size_t seats_held(const struct pg_node *node, const struct pg_peer *submi
     return held;
 }
 
+/* A deputy's word for whose job it is keeps that job out of the deputy's own compile cache. It
+ * must not get the job into the owner's. */
+static void name_owner(const struct pg_node *node, const PgMsgOffer *offer, struct pg_place *place)
+{
+    struct pg_id both[2] = {place->principal};
+    place->sandbox = place->principal;
+    if (!offer->has_owner || !pg_field_id(offer->owner, &both[1]))
+        return;
+    if (place->submitter == &node->self)
+        place->sandbox = place->principal = both[1];
+    else
+        place->sandbox = pg_id_of(both, sizeof both);
+}
+
 void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
 {
     const PgMsgOffer *offer = in->message->offer;
@@ -183,8 +197,7 @@ void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
                              .program_size = offer->program_size};
     if (find_any(node, in->from, offer->seat))
         return;
-    if (in->from == &node->self && !own)
-        pg_field_id(offer->owner, &place.principal);
+    name_owner(node, offer, &place);
     if (!pg_field_id(offer->job, &place.job) || !pg_field_id(offer->program, &place.program) ||
         offer->program_size == 0 || offer->program_size > PG_PROGRAM_MAX) {
         send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, "the offer is malformed");

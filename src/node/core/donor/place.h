@@ -33,8 +33,9 @@ struct pg_account {
 /* A launch is large, and most of it is unused, so it is kept as it came. */
 struct pg_place {
     struct pg_peer *submitter; /* its coordinator */
-    struct pg_id principal; /* whose sandbox and turn it has: that one's, unless it is this node */
-    bool is_owners;         /* the job is this node's own, and not merely coordinated here */
+    struct pg_id sandbox;      /* whose worker and compile cache it has */
+    struct pg_id principal;    /* whose turn it takes: that one's, unless it is this node */
+    bool is_owners;            /* the job is this node's own, and not merely coordinated here */
     uint64_t number;
     unsigned device;
     struct pg_id job, program;

@@ -158,7 +158,7 @@ static void start(struct pg_node *node, struct pg_place *place)
     struct pg_action action = {.kind = PG_ACTION_PREPARE,
                                .device = place->device,
                                .id = place->program,
-                               .peer = place->principal};
+                               .peer = place->sandbox};
     if (place->built)
         pg_stint_begin(node, place, &action);
     struct pg_station *station = station_of(node, place);

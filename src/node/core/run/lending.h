@@ -13,6 +13,12 @@
 struct pg_run;
 struct pg_dossier;
 
+/* The most that one result or input of another's job may take of this node's memory. */
+static inline uint64_t pg_guest_task_limit(const struct pg_node *node)
+{
+    return PG_MAX(node->config.max_memory / 8, 16 << 20);
+}
+
 /* Coordinate another's job, but for the rows that are `done`. The charter is borrowed.
  * With a `share`, it has only the donors of that region, and only the rows that it is given. */
 struct pg_run *pg_run_stand_in(struct pg_node *node, struct pg_dossier *dossier,

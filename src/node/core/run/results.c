@@ -83,7 +83,14 @@ static struct pg_copy *answered(struct pg_node *node, const struct pg_incoming *
 
 enum pg_admission pg_coordinator_admit(struct pg_node *node, const struct pg_incoming *in)
 {
-    return answered(node, in) ? PG_ADMIT_TO_MEMORY : PG_ADMIT_NOT;
+    const struct pg_copy *copy = answered(node, in);
+    if (!copy)
+        return PG_ADMIT_NOT;
+    if (!copy->seat->run->owner || in->size <= pg_guest_task_limit(node))
+        return PG_ADMIT_TO_MEMORY;
+    pg_run_end(copy->seat->run, PG_JOB_FAILED, PG_FAILED,
+               "a task is too large for the --max-memory of the job's deputy");
+    return PG_ADMIT_NOT;
 }
 
 void pg_coordinator_no_room(struct pg_node *node, const struct pg_incoming *in, const char *reason)

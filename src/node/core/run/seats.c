@@ -36,7 +36,7 @@ void pg_seats_offer(struct pg_node *node, struct pg_hire *hire, unsigned index,
     offer.device = index;
     offer.program = pg_field_of_id(&run->program);
     offer.program_size = run->program_size;
-    offer.has_owner = run->owner && seat->peer == &node->self;
+    offer.has_owner = run->owner != NULL;
     if (offer.has_owner)
         offer.owner = pg_field_of_id(run->owner);
     pg_send(node, seat->peer, PG_MESSAGE(OFFER, offer, &offer));
