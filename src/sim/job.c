@@ -218,12 +218,15 @@ static void plan(struct pg_sim_host *host, struct pg_action *action)
 
 /* A device that runs a task in one piece records its own time, which its node cannot tell from the
  * wait for a contact. */
-static void observe(struct pg_sim_job *job, struct pg_observation seen)
+static void observe(const struct pg_sim_host *host, struct pg_sim_job *job,
+                    struct pg_observation seen)
 {
     pg_time *const times[] = {&seen.created_at, &seen.sent_at, &seen.received_at,
                               &seen.accepted_at};
     for (size_t i = 0; i < PG_COUNT(times); i++)
-        *times[i] -= *times[i] == PG_NEVER ? 0 : job->submitter->config.clock;
+        *times[i] -= *times[i] == PG_NEVER ? 0 : host->config.clock;
+    if (host != job->submitter)
+        seen.created_at = job->bound_at;
     if (job->terms.no_checkpoints)
         seen.on_device = PG_NEVER;
     pg_metrics_observe(&job->outcome.metrics, &seen);
@@ -246,12 +249,13 @@ void pg_sim_job_perform(struct pg_sim_host *host, struct pg_action *action)
     struct pg_sim_job *job = pg_sim_job_of(host->sim, &action->id);
     if (action->kind == PG_ACTION_BIND) {
         job->outcome.state = PG_JOB_RUNNING;
+        job->bound_at = host->sim->agenda.now;
         pg_sim_post(host, 0,
                     (struct pg_event){.kind = PG_EVENT_BOUND, .id = job->id, .plan = &job->plan});
     } else if (action->kind == PG_ACTION_PLAN) {
         plan(host, action);
     } else if (action->kind == PG_ACTION_OBSERVE) {
-        observe(job, *action->observation);
+        observe(host, job, *action->observation);
     } else if (action->kind == PG_ACTION_SPLIT) {
         pg_sim_job_split(host, job, action, 0);
     } else if (action->kind == PG_ACTION_MERGE) {

@@ -19,7 +19,7 @@ struct pg_sim_job {
     struct pg_plan plan;
     struct pg_terms terms;
     struct pg_ranges merged; /* rows, since its submitter last started */
-    pg_time submitted_at;
+    pg_time submitted_at, bound_at;
     struct pg_report *report; /* once it has ended */
 };
 

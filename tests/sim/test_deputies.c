@@ -251,6 +251,11 @@ TEST(foremen_schedule_more_donors_than_one_node_can_talk_to)
     pg_sim_stop(census(swarm).coordinator, PG_STOP_POWER_CUT);
     assert_ends_well(swarm, job);
     assert_true(job->duration < PG_SECOND * IDEAL_SECONDS * 5 / 4);
+
+    /* The figures take in the foremen's tasks. The lost one never told of those under way. */
+    assert_in_range(job->metrics.rows, config.rows * 99 / 100, config.rows * 101 / 100);
+    assert_in_range(job->metrics.until - job->metrics.from, PG_SECOND * IDEAL_SECONDS,
+                    job->duration);
     for (size_t i = 0; i < swarm->count; i++)
         assert_true(pg_sim_usage(swarm->hosts[i]).most_peers <= CONNECTIONS);
     swarm_free(swarm);

@@ -58,7 +58,7 @@ enum pg_action_kind {
      * For its data, see job/job.h. There is one MERGE at a time, and its
      * `number` is 1 if the rows are the last of the task that they were placed in. */
     PG_ACTION_PLAN,    /* id, allotment: pg_allot() it -> PLANNED */
-    PG_ACTION_OBSERVE, /* id, observation */
+    PG_ACTION_OBSERVE, /* id, observation, number: 1 if the job is another's */
     PG_ACTION_BIND,    /* id, signature -> BOUND */
     PG_ACTION_SPLIT,   /* id, number, task -> SPLIT */
     PG_ACTION_MERGE,   /* id, task, rows, peer, payload, number -> MERGED */

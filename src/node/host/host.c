@@ -92,7 +92,8 @@ static void remember_model(struct pg_host *host, struct pg_action *action)
 
 static void observe(struct pg_host *host, struct pg_action *action)
 {
-    if (!host->config.lone)
+    const bool is_own_job = action->number == 0;
+    if (is_own_job && !host->config.lone)
         pg_observations_add(&host->observations, action->observation);
 }
 

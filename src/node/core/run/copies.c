@@ -224,6 +224,7 @@ static void observe(struct pg_node *node, const struct pg_copy *copy, enum pg_fa
                                                .round_trip = seat->timing.round_trip};
     pg_act(node, (struct pg_action){.kind = PG_ACTION_OBSERVE,
                                     .id = run->report.id,
+                                    .number = run->owner != NULL,
                                     .observation = pg_memdup(&observation, sizeof observation)});
 }
 
@@ -288,8 +289,7 @@ void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate)
     struct pg_seat *seat = copy->seat;
     if (copy->stage == PG_COPY_SENT && !copy->task.check) {
         learn(node, copy, fate);
-        if (!seat->run->owner)
-            observe(node, copy, fate);
+        observe(node, copy, fate);
     }
     if (fate != PG_FATE_DELIVERED && !pg_run_has_ended(seat->run)) {
         if (copy->twin == copy)
