@@ -46,6 +46,7 @@ def check_any_split(home, folder, case, rows, largest_tasks):
         assert output == unsplit, f"seed {SEED}, --task-rows {task_rows}"
 
 
+@pytest.mark.bulky
 @pytest.mark.parametrize("case", CASES)
 def test_on_pocl(lone, tmp_path, case):
     check_any_split(lone, tmp_path, case, rows=1009, largest_tasks=(5, 70, 700))

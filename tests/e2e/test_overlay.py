@@ -102,6 +102,7 @@ def peak_memory(node):
     return int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024
 
 
+@pytest.mark.bulky
 def test_five_donors_get_a_gigabyte_that_the_submitter_sends_once(lab):
     laptop = lab.node("laptop", env=lab.no_device)
     donors = [lab.node(f"donor{number}", join=laptop) for number in range(5)]
