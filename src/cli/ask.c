@@ -23,8 +23,7 @@ bool pg_ask_for(const char *home, json_t *request, const char *otherwise, json_t
                                (struct pg_watcher){keep_result, result}, error) &&
                (*result || pg_fail(error, PG_FAILED, "the node in %s gave no answer", home));
     if (!otherwise)
-        return pg_fail(error, PG_FAILED, "no node is running in %s; start one with `peergrid node`",
-                       home);
+        return pg_fail(error, PG_FAILED, PG_NO_NODE, home);
     *result = json_loads(otherwise, 0, NULL);
     return true;
 }

@@ -38,8 +38,7 @@ static bool await_end(struct fetch *fetch, struct pg_error *error)
     if (!pg_control_connect(home, &node, error))
         return false;
     if (node < 0)
-        return pg_fail(error, PG_FAILED, "no node is running in %s; start one with `peergrid node`",
-                       home);
+        return pg_fail(error, PG_FAILED, PG_NO_NODE, home);
     json_t *request = pg_question("fetch");
     json_object_set_new(request, "job", pg_json_text(fetch->args->operands.items[0]));
     const struct pg_watcher watcher =

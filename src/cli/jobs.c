@@ -5,10 +5,9 @@
 static char *row(const json_t *job)
 {
     const char *reason = pg_json_string(job, "reason");
-    const bool is_anothers = strcmp(pg_json_string(job, "role"), "deputy") == 0;
     return pg_format("%.*s\t%s\t%s%s\t%lld/%lld\t%zu\t%.2f\t%.*s", PG_ID_SHORT_DIGITS,
                      pg_json_string(job, "job"), pg_json_string(job, "name"),
-                     pg_json_string(job, "state"), is_anothers ? " (deputy)" : "",
+                     pg_json_string(job, "state"), pg_json_is_deputy(job) ? " (deputy)" : "",
                      pg_json_integer(job, "rows_done"), pg_json_integer(job, "rows"),
                      json_array_size(json_object_get(job, "peers")), pg_json_number(job, "seconds"),
                      (int)strcspn(reason, "\t\n"), reason);

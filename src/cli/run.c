@@ -237,10 +237,7 @@ static bool find_node(struct run *run, struct pg_error *error)
                        : run->request.terms.peers[0] ? "--peers"
                                                      : NULL;
     if (run->node < 0 && flag)
-        return pg_fail(error, PG_BAD_INPUT,
-                       "%s needs a swarm, but no node is running in %s; "
-                       "start one with `peergrid node`",
-                       flag, home);
+        return pg_fail(error, PG_BAD_INPUT, "%s needs a swarm, but " PG_NO_NODE, flag, home);
     return true;
 }
 

@@ -10,10 +10,10 @@
 #include "base/alloc.h"
 #include "base/buf.h"
 
-/* pg_scan_mark_branches() adds a kernel with this name and a number for each branch taken. */
 /* NVIDIA's assembler fails on a kernel with no parameter, even one that is never run. */
 #define PG_PROBE_PARAM "int peergrid_unused"
 
+/* pg_scan_mark_branches() adds a kernel with this name and a number for each branch taken. */
 #define PG_BRANCH_KERNEL "peergrid_took_"
 
 struct pg_token {

@@ -11,7 +11,6 @@
 enum { INVITATION_MEMBERS = 3 };
 
 #define JOIN_AGAIN_AFTER (10 * PG_SECOND)
-#define KEEP_TIME (PG_SECOND * 7 * 24 * 3600)
 #define GIB (UINT64_C(1) << 30)
 
 /* A node that cannot join exits, and its owner asks for another invitation. */
@@ -232,7 +231,7 @@ static struct pg_node *new_node(struct pg_sim_host *host)
                                     .max_memory = pg_sim_device(host).memory,
                                     .pace = host->sim->config.pace,
                                     .max_disk = 16 * GIB,
-                                    .keeps_for = KEEP_TIME,
+                                    .keeps_for = PG_DEFAULT_KEEP,
                                     .seed = pg_rng_next(&host->sim->rng)};
     snprintf(config.name, sizeof config.name, "host-%zu", host->index);
     return pg_node_new(&config);

@@ -101,7 +101,6 @@ static void submit(struct pg_sim_job *job, bool resumed)
         .terms = job->terms,
         .row_work = config->known ? config->row_cost * PG_SIM_RATING : 0,
         .logged = config->deputies || config->detached,
-        .deputies = true,
         .detached = config->detached,
         .resumed = resumed};
     pg_sim_step(

@@ -16,10 +16,10 @@ void put_back(struct pg_node *node, struct pg_run *run,
               struct pg_range rows) __asm__("__real_pg_run_put_back");
 void put_back_badly(struct pg_node *node, struct pg_run *run,
                     struct pg_range rows) __asm__("__wrap_pg_run_put_back");
-void take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
-                 pg_handle output) __asm__("__real_pg_run_take_result");
-void take_result_badly(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
-                       pg_handle output) __asm__("__wrap_pg_run_take_result");
+uint64_t take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
+                     pg_handle output) __asm__("__real_pg_run_take_result");
+uint64_t take_result_badly(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
+                           pg_handle output) __asm__("__wrap_pg_run_take_result");
 
 void put_back_badly(struct pg_node *node, struct pg_run *run, struct pg_range rows)
 {
@@ -27,13 +27,13 @@ void put_back_badly(struct pg_node *node, struct pg_run *run, struct pg_range ro
     put_back(node, run, rows);
 }
 
-void take_result_badly(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
-                       pg_handle output)
+uint64_t take_result_badly(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
+                           pg_handle output)
 {
-    if (sabotage == IGNORES_THE_LOG && entry->rows.first == 0)
-        pg_release(node, output);
-    else
-        take_result(node, run, entry, output);
+    if (sabotage != IGNORES_THE_LOG || entry->rows.first != 0)
+        return take_result(node, run, entry, output);
+    pg_release(node, output);
+    return 0;
 }
 
 /* A node that is down is started half the time, so that some stay away for long. */

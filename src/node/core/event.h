@@ -24,8 +24,7 @@ struct pg_submission {
     pg_time timeout;       /* or 0 */
     struct pg_terms terms; /* checked */
     double row_work;       /* from the report of the same program's last job, or 0 */
-    bool logged;           /* so that it can be resumed */
-    bool deputies;         /* if it is logged: peers may hold it, and schedule shares of it */
+    bool logged;           /* so that it can be resumed, and any peers that it uses may hold it */
     bool detached;         /* they must, or it fails */
     bool resumed;          /* it was submitted before the node last stopped */
 };

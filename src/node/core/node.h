@@ -14,6 +14,8 @@
 
 enum { PG_DEFAULT_CONNECTIONS = 256, PG_LEAST_CONNECTIONS = 4 };
 
+#define PG_DEFAULT_KEEP (PG_SECOND * 7 * 24 * 3600)
+
 struct pg_node_config {
     struct pg_identity identity;
     struct pg_crypto crypto;

@@ -4,6 +4,9 @@
 
 #include "node/host/request.h"
 
+/* With the home. */
+#define PG_NO_NODE "no node is running in %s; start one with `peergrid node`"
+
 /* Connect to the node of `home`. Succeeds with `*fd` -1 if none is running there. */
 bool pg_control_connect(const char *home, int *fd, struct pg_error *error);
 

@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/id.h"
+#include "node/host/files.h"
 #include "table/file.h"
 
 enum { VERSION = 1, KEY_MAX = 64, CHECKSUM_DIGITS = 8, TEXT_MAX = 512 };
@@ -79,16 +80,6 @@ static bool give_name(const char *draft, const char *path, bool replace)
            link(draft, path) == 0 || errno == EEXIST;
 }
 
-static bool sync_folder(const char *path)
-{
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool synced = fsync(fd) == 0 || errno == EINVAL; /* not every file system can */
-    close(fd);
-    return synced;
-}
-
 bool pg_home_file_write(const char *home, const struct pg_home_file *file, const void *key,
                         bool replace, struct pg_error *error)
 {
@@ -98,7 +89,7 @@ bool pg_home_file_write(const char *home, const struct pg_home_file *file, const
     char *draft = pg_format("%s.XXXXXX", path);
     int fd = mkostemp(draft, O_CLOEXEC);
     bool written = fd >= 0 && pg_file_write(fd, text, strlen(text)) && fsync(fd) == 0 &&
-                   give_name(draft, path, replace) && sync_folder(home);
+                   give_name(draft, path, replace) && pg_folder_sync(home);
     if (!written)
         pg_error_set_errno(error, PG_FAILED, "cannot write %s", path);
     if (fd >= 0) {

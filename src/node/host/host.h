@@ -10,8 +10,6 @@
 #include "node/core/node.h"
 #include "node/host/observations.h"
 
-#define PG_DEFAULT_KEEP (PG_SECOND * 7 * 24 * 3600)
-
 struct pg_host_config {
     struct pg_node_config node;
     const char *home;

@@ -54,11 +54,6 @@ static json_t *find_job(struct pg_host *host, const char *prefix, struct pg_id *
     return found;
 }
 
-static bool is_anothers(const json_t *job)
-{
-    return strcmp(pg_json_string(job, "role"), "deputy") == 0;
-}
-
 json_t *pg_job_commands_cancel(struct pg_host *host, const json_t *request, struct pg_error *error)
 {
     struct pg_event event = {.kind = PG_EVENT_CANCEL};
@@ -67,7 +62,7 @@ json_t *pg_job_commands_cancel(struct pg_host *host, const json_t *request, stru
         return NULL;
     pg_kept_jobs_cancel(host, &event.id);
     pg_host_step(host, &event);
-    if (is_anothers(job)) {
+    if (pg_json_is_deputy(job)) {
         pg_json_end_report(job, "cancelled", "this node no longer holds it", PG_FAILED);
         return job;
     }
@@ -136,7 +131,7 @@ static bool follow(struct pg_attached *attached, json_t *job, struct pg_error *e
 {
     struct pg_host *host = attached->commands->host;
     const struct pg_id_text id = pg_id_short(&attached->job);
-    if (is_anothers(job))
+    if (pg_json_is_deputy(job))
         return pg_fail(error, PG_BAD_INPUT,
                        "this node is only a deputy for job %s; fetch it where it was submitted",
                        id.text);

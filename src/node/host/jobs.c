@@ -442,7 +442,7 @@ static void begin(struct job *job, struct pg_submission submission)
     submission.name = pg_spec_name(request->spec);
     submission.program = job->program_id;
     submission.program_size = request->program.size;
-    submission.use_peers = submission.deputies = !request->local;
+    submission.use_peers = !request->local;
     submission.detached = request->detach;
     submission.timeout = request->timeout;
     submission.terms = request->terms;

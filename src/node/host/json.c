@@ -204,6 +204,11 @@ json_t *pg_json_report(const struct pg_report *report, pg_time now)
     return object;
 }
 
+bool pg_json_is_deputy(const json_t *report)
+{
+    return strcmp(pg_json_string(report, "role"), "deputy") == 0;
+}
+
 void pg_json_end_report(json_t *report, const char *state, const char *reason,
                         enum pg_status status)
 {

@@ -14,6 +14,9 @@ json_t *pg_json_device(const struct pg_device *device, unsigned index);
 json_t *pg_json_peer(const struct pg_peer_view *peer);
 json_t *pg_json_report(const struct pg_report *report, pg_time now);
 
+/* Whether a report is of a job that the node holds for another. */
+bool pg_json_is_deputy(const json_t *report);
+
 /* Make a report say that its job has ended. `reason` may be NULL. */
 void pg_json_end_report(json_t *report, const char *state, const char *reason,
                         enum pg_status status);

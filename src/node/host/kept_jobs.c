@@ -113,11 +113,10 @@ void pg_kept_jobs_sweep(struct pg_host *host, uv_timer_t *timer)
     sweep(timer);
 }
 
-bool pg_kept_jobs_cancel(struct pg_host *host, const struct pg_id *job)
+void pg_kept_jobs_cancel(struct pg_host *host, const struct pg_id *job)
 {
     if (pg_jobs_is_live(host, job) || !pg_job_folder_is_unfinished(host->config.home, job))
-        return false;
+        return;
     pg_job_folder_remove(host->config.home, job);
     pg_history_end(host->history, job, "cancelled", "the job was cancelled");
-    return true;
 }

@@ -17,7 +17,7 @@ void pg_kept_jobs_add_missing(const struct pg_host *host, json_t *reports);
 /* Sweep now, and every hour on `timer`, which the caller closes. */
 void pg_kept_jobs_sweep(struct pg_host *host, uv_timer_t *timer);
 
-/* Cancel one that is shelved. False if it is not. */
-bool pg_kept_jobs_cancel(struct pg_host *host, const struct pg_id *job);
+/* Cancel one that is shelved. Harmless if it is not. */
+void pg_kept_jobs_cancel(struct pg_host *host, const struct pg_id *job);
 
 #endif

@@ -20,7 +20,6 @@ struct pg_logs {
     char *folder;
     PG_VEC(struct log *) open;
     struct pg_strand *writer, *syncer;
-    pg_time oldest_kept; /* during pg_logs_remove_older() */
 };
 
 /* One action on its way through a thread. */
@@ -276,13 +275,12 @@ static void remove_if_old(void *context, const struct pg_id *job)
 {
     const struct pg_logs *logs = context;
     struct pg_log_file file = pg_log_file_of(logs->folder, job);
-    if (pg_file_age(file.path) > logs->oldest_kept && pg_log_file_recover(&file))
+    if (pg_file_age(file.path) > PG_DEFAULT_KEEP && pg_log_file_recover(&file))
         pg_log_file_remove(&file);
     pg_log_file_close(&file);
 }
 
-void pg_logs_remove_older(struct pg_host *host, pg_time age)
+void pg_logs_remove_old(struct pg_host *host)
 {
-    host->logs->oldest_kept = age;
     pg_folder_list_ids(host->logs->folder, PG_LOG_SUFFIX, remove_if_old, host->logs);
 }

@@ -15,8 +15,8 @@ void pg_logs_perform(struct pg_host *host, struct pg_action *action);
 void pg_logs_recall(struct pg_host *host, const struct pg_id *job);
 void pg_logs_recall_all(struct pg_host *host);
 
-/* Remove those that nothing has been added to for this long, unless they are in use. */
-void pg_logs_remove_older(struct pg_host *host, pg_time age);
+/* Remove those that nothing has been added to for PG_DEFAULT_KEEP, unless they are in use. */
+void pg_logs_remove_old(struct pg_host *host);
 
 /* Once the loop has run out. Run it again afterwards. */
 void pg_logs_close(struct pg_logs *logs);

@@ -52,7 +52,7 @@ static bool start(struct pg_host *host, struct pg_request *request, struct pg_wa
                   struct pg_error *error)
 {
     struct pg_id id;
-    pg_logs_remove_older(host, PG_DEFAULT_KEEP);
+    pg_logs_remove_old(host);
     if (!identify(request, &id))
         return pg_jobs_submit(host, request, watcher, &id, error);
     if (!pg_jobs_resume(host, request, &id, error))

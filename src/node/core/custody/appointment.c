@@ -6,6 +6,7 @@ enum { DOSSIERS_MAX = 64, DOSSIERS_PER_OWNER = 16, STALE_SECONDS = 60 };
 struct appointment {
     const PgMsgAppoint *message;
     struct pg_charter *charter;
+    struct pg_id charter_id;
     struct pg_lead lead;
     bool is_share;
     struct pg_region region;
@@ -15,12 +16,12 @@ static bool read_appointment(const struct pg_node *node, const struct pg_incomin
                              struct appointment *asked, struct pg_error *error)
 {
     const PgMsgAppoint *message = in->message->appoint;
-    const struct pg_id hash = pg_id_of(message->charter.data, message->charter.len);
     struct pg_id job, signer;
     struct pg_warrant warrant;
     *asked =
         (struct appointment){.message = message,
                              .charter = pg_charter_decode(pg_field_bytes(message->charter), error),
+                             .charter_id = pg_id_of(message->charter.data, message->charter.len),
                              .is_share = message->has_region,
                              .region.bits = message->region_bits};
     if (!asked->charter)
@@ -33,8 +34,8 @@ static bool read_appointment(const struct pg_node *node, const struct pg_incomin
         (asked->is_share &&
          (!pg_field_id(message->region, &asked->region.prefix) || asked->region.bits > 16)))
         return pg_fail(error, PG_FAILED, "the appointment is malformed");
-    if (!pg_warrants_open(pg_field_bytes(message->warrants), &hash, owner, &node->config.crypto,
-                          &warrant, &signer) ||
+    if (!pg_warrants_open(pg_field_bytes(message->warrants), &asked->charter_id, owner,
+                          &node->config.crypto, &warrant, &signer) ||
         !pg_id_equal(&signer, &asked->lead.id) ||
         !pg_id_equal(&warrant.deputy, &node->self.contact.id) ||
         warrant.may_appoint == asked->is_share)
@@ -70,8 +71,7 @@ static const char *why_not_open(const struct pg_node *node, const struct appoint
 /* NULL if it will follow this chief in a job that it holds. */
 static const char *why_not_follow(const struct pg_dossier *dossier, const struct appointment *asked)
 {
-    const struct pg_id hash = pg_id_of(asked->message->charter.data, asked->message->charter.len);
-    if (pg_dossier_is_own(dossier) || !pg_id_equal(&hash, &dossier->charter_id))
+    if (pg_dossier_is_own(dossier) || !pg_id_equal(&asked->charter_id, &dossier->charter_id))
         return "it holds another job with that id";
     if (asked->is_share || dossier->holder == PG_HELD_BY_FOREMAN)
         return "it has another part in the job";

@@ -96,6 +96,13 @@ static bool send_next(struct pg_node *node, struct pg_tie *tie)
 
 /* Receiving */
 
+static void refuse(struct pg_node *node, struct pg_tie *tie, const char *reason)
+{
+    if (tie->office != PG_CHIEF)
+        pg_chief_shun(node, tie->dossier, tie->peer, reason);
+    pg_tie_cut(node, tie, PG_MSG_PARTING__REFUSED, reason);
+}
+
 /* The tie that may send this entry, which is decoded. One that is malformed costs the tie. */
 static struct pg_tie *sender(struct pg_node *node, const struct pg_incoming *in,
                              struct pg_entry *entry)
@@ -113,10 +120,7 @@ static struct pg_tie *sender(struct pg_node *node, const struct pg_incoming *in,
         in->size <=
             (pg_dossier_is_own(tie->dossier) ? node->config.max_memory : pg_guest_task_limit(node)))
         return tie;
-    const char *reason = "an entry of the job is malformed, out of turn or too large";
-    if (tie->office != PG_CHIEF)
-        pg_chief_shun(node, tie->dossier, tie->peer, reason);
-    pg_tie_cut(node, tie, PG_MSG_PARTING__REFUSED, reason);
+    refuse(node, tie, "an entry of the job is malformed, out of turn or too large");
     return NULL;
 }
 
@@ -130,10 +134,8 @@ void pg_custody_no_room(struct pg_node *node, const struct pg_incoming *in, cons
 {
     const PgMsgEntry *message = in->message->entry;
     struct pg_tie *tie = pg_tie_find(node, in->from, message->job, message->tie);
-    if (tie && tie->office != PG_CHIEF)
-        pg_chief_shun(node, tie->dossier, tie->peer, reason);
     if (tie)
-        pg_tie_cut(node, tie, PG_MSG_PARTING__REFUSED, reason);
+        refuse(node, tie, reason);
 }
 
 static void take_result(struct pg_node *node, struct pg_tie *tie, const struct pg_entry *entry,
@@ -152,10 +154,8 @@ static void take_result(struct pg_node *node, struct pg_tie *tie, const struct p
         tie->moved_at = node->now;
     if (!dossier->run)
         return;
-    struct pg_report *report = pg_run_report(dossier->run);
-    const uint64_t before = report->rows_done;
-    pg_run_take_result(node, dossier->run, entry, in->payload);
-    report->rows_from_deputies += report->rows_done - before;
+    const uint64_t fresh = pg_run_take_result(node, dossier->run, entry, in->payload);
+    pg_run_report(dossier->run)->rows_from_deputies += fresh;
     in->payload = NULL;
 }
 

@@ -31,6 +31,12 @@ bool pg_log_make_room(struct pg_node *node, struct pg_dossier *dossier, uint64_t
     return true;
 }
 
+/* What an entry and its payload count for under the quota. */
+static uint64_t charge(const struct pg_entry *entry, uint64_t size)
+{
+    return size + entry->body.size + ENTRY_OVERHEAD;
+}
+
 static void credit(struct pg_dossier *dossier, const struct pg_entry *entry, uint64_t before)
 {
     const uint64_t fresh = dossier->ledger.results.size - before;
@@ -43,7 +49,7 @@ static void fold(struct pg_dossier *dossier, const struct pg_entry *entry, uint6
     const uint64_t before = dossier->ledger.results.size;
     pg_ledger_add(&dossier->ledger, (struct pg_line){entry->rows, entry->kind, false});
     credit(dossier, entry, before);
-    dossier->used += size + entry->body.size + ENTRY_OVERHEAD;
+    dossier->used += charge(entry, size);
 }
 
 static void fill_up(struct pg_node *node, struct pg_dossier *dossier, const char *reason)
@@ -58,8 +64,7 @@ static void fill_up(struct pg_node *node, struct pg_dossier *dossier, const char
 void pg_log_append(struct pg_node *node, struct pg_dossier *dossier, const struct pg_entry *entry,
                    pg_handle payload, uint64_t size)
 {
-    if (!dossier->full &&
-        !pg_log_make_room(node, dossier, size + entry->body.size + ENTRY_OVERHEAD))
+    if (!dossier->full && !pg_log_make_room(node, dossier, charge(entry, size)))
         fill_up(node, dossier, "it would pass --max-disk");
     if (dossier->full)
         return;
@@ -265,7 +270,7 @@ static void recall_entry(struct pg_node *node, struct pg_dossier *dossier,
         pg_ledger_add(&dossier->ledger, (struct pg_line){.damaged = true});
         return;
     }
-    dossier->full |= !pg_log_make_room(node, dossier, size + entry->body.size + ENTRY_OVERHEAD);
+    dossier->full |= !pg_log_make_room(node, dossier, charge(entry, size));
     fold(dossier, entry, size);
     if (entry->kind == PG_ENTRY_WARRANT) {
         dossier->lead.epoch = entry->epoch;

@@ -14,7 +14,7 @@ struct pg_dossier *pg_dossier_open(struct pg_node *node, struct pg_run *run,
     struct pg_dossier *dossier = pg_dossier_new(node, &pg_run_report(run)->id);
     dossier->run = run;
     dossier->lead = (struct pg_lead){node->self.contact.id, 0, true};
-    dossier->may_have_deputies = submission->deputies && submission->use_peers;
+    dossier->may_have_deputies = submission->use_peers;
     dossier->must_be_held = submission->detached && !submission->resumed;
     dossier->mirroring =
         dossier->may_have_deputies && (submission->detached || submission->resumed);
@@ -65,10 +65,8 @@ void pg_dossier_charter(struct pg_node *node, struct pg_dossier *dossier,
 void pg_owner_replay(struct pg_node *node, struct pg_dossier *dossier, const struct pg_entry *entry,
                      pg_handle payload)
 {
-    struct pg_report *report = pg_run_report(dossier->run);
-    const uint64_t before = report->rows_done;
-    pg_run_take_result(node, dossier->run, entry, payload);
-    report->rows_resumed += report->rows_done - before;
+    const uint64_t fresh = pg_run_take_result(node, dossier->run, entry, payload);
+    pg_run_report(dossier->run)->rows_resumed += fresh;
 }
 
 /* No task is placed meanwhile, so whatever proves damaged is simply still to do. */

@@ -252,10 +252,11 @@ static void fail_over(struct pg_node *node, struct pg_copy *copy)
     run->report.failovers += copy->stage == PG_COPY_SENT && !copy->task.check && !copy->displaced;
     if (!copy->displaced && pg_backup_start(node, copy))
         return;
-    if (copy->task.check)
-        PG_PUSH(run->checks_to_place, copy->check);
-    else
+    if (!copy->task.check) {
         pg_run_put_back(node, run, copy->left);
+        return;
+    }
+    PG_PUSH(run->checks_to_place, copy->check);
     run->wants_plan = true;
     pg_review_soon(node, run);
 }

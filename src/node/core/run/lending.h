@@ -47,9 +47,10 @@ const struct pg_ranges *pg_run_backlog(const struct pg_run *run);
 void pg_run_lend(struct pg_run *run, struct pg_range rows);
 void pg_run_add_rows(struct pg_node *node, struct pg_run *run, struct pg_range rows);
 
-/* A result that is in the log, and whose rows are valid. It takes the payload. */
-void pg_run_take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
-                        pg_handle output);
+/* A result that is in the log, and whose rows are valid. It takes the payload, and returns how
+ * many of them are new. */
+uint64_t pg_run_take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
+                            pg_handle output);
 
 /* Whether results wait for the merger or the log, so that no more should be asked for. */
 bool pg_run_is_behind(const struct pg_run *run);

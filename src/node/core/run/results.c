@@ -195,11 +195,12 @@ static uint64_t accept(struct pg_node *node, struct pg_run *run, struct pg_unmer
     return result->wanted.size;
 }
 
-void pg_run_take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
-                        pg_handle output)
+uint64_t pg_run_take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
+                            pg_handle output)
 {
-    accept(node, run, &(struct pg_unmerged){.entry = *entry, .logged = true, .output = output});
+    struct pg_unmerged result = {.entry = *entry, .logged = true, .output = output};
     node->unsettled = true;
+    return accept(node, run, &result);
 }
 
 /* Each copy starts at a row that the others have reached, so what is left is always a tail. */
