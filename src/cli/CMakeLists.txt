@@ -1,7 +1,7 @@
 pg_library(cli
   SOURCES
     args.c ask.c output.c progress.c show.c figures.c page.c plot.c sweep.c
-    cancel.c devices.c fetch.c invite.c jobs.c leave.c node.c peers.c ping.c run.c sim.c sim_etc.c
+    cancel.c devices.c fetch.c invite.c jobs.c leave.c node.c peers.c ping.c regard.c run.c sim.c sim_etc.c
     status.c trace.c
   USES pg_host pg_sim m)
 

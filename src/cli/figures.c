@@ -53,6 +53,10 @@ static void add_tally(json_t *object, const struct pg_tally *tally)
     add_count(object, "tasks", tally->tasks);
     add_count(object, "executions", tally->executions);
     add_count(object, "wrong", tally->wrong);
+    add_count(object, "wrong_rows", tally->wrong_rows);
+    add_count(object, "checks", tally->checks);
+    add_count(object, "caught", tally->caught);
+    add_count(object, "unverified", tally->unverified);
     pg_figures_add(object, figures);
     add_count(object, "accepted", tally->accepted); /* as merged */
     add(object, "starvation", starvation);
@@ -133,6 +137,8 @@ static void add_work(json_t *result, const struct pg_scenario *scenario,
     add_number(result, "job_seconds", job ? job->seconds : NAN);
     add_number(result, "ideal_seconds", job ? job->work / findings->census.speed : NAN);
     add_count(result, "job_donors", job ? job->donors : 0);
+    add_number(result, "row_bound", job ? job->row_bound : NAN);
+    add_number(result, "task_bound", job ? job->task_bound : NAN);
     add_count(result, "submitter_bytes", tallies->submitter_bytes);
     add_count(result, "jobs_done", tallies->all.jobs_done);
     add_tally(result, &tallies->all);

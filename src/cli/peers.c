@@ -8,21 +8,26 @@ static char *row(const json_t *peer)
     char *devices = pg_show_device_names(json_object_get(peer, "devices"));
     char *minutes = json_is_number(service) ? pg_format("%.0f min", json_number_value(service) / 60)
                                             : pg_strdup("no end");
+    char *credibility = json_is_true(json_object_get(peer, "trusted"))
+                            ? pg_strdup("trusted")
+                            : pg_format("%.3f", pg_json_number(peer, "credibility"));
     char *cells = pg_format(
-        "%s\t%.*s\t%s\t%s\t%s\t%s\t%.2f\t%s\t%.2f\t%.2f\t%.0f\t%s", pg_json_string(peer, "name"),
-        PG_ID_SHORT_DIGITS, pg_json_string(peer, "id"), pg_json_string(peer, "address"),
-        pg_json_string(peer, "route"), pg_json_string(peer, "state"), pg_json_string(peer, "group"),
+        "%s\t%.*s\t%s\t%s\t%s\t%s\t%.2f\t%s\t%.2f\t%.2f\t%s\t%.0f\t%s",
+        pg_json_string(peer, "name"), PG_ID_SHORT_DIGITS, pg_json_string(peer, "id"),
+        pg_json_string(peer, "address"), pg_json_string(peer, "route"),
+        pg_json_string(peer, "state"), pg_json_string(peer, "group"),
         pg_json_number(peer, "availability"), minutes, pg_json_number(peer, "record"),
-        pg_json_number(peer, "reliability"), pg_json_number(peer, "rating"), devices);
+        pg_json_number(peer, "reliability"), credibility, pg_json_number(peer, "rating"), devices);
     free(devices);
     free(minutes);
+    free(credibility);
     return cells;
 }
 
 static void show(const json_t *peers)
 {
     pg_show_table("NAME\tID\tADDRESS\tROUTE\tSTATE\tGROUP\tAVAILABLE\tSERVICE\tRECORD\tRELIABLE\t"
-                  "RATING\tDEVICES",
+                  "CREDIBLE\tRATING\tDEVICES",
                   peers, row);
 }
 

@@ -186,6 +186,7 @@ bool pg_progress_conclude(const struct pg_progress *progress, struct pg_output *
 void pg_progress_sum_up(const struct pg_progress *progress)
 {
     const json_t *peers = json_object_get(progress->report, "peers");
+    const json_t *verification = json_object_get(progress->report, "verification");
     const json_t *first = json_array_get(peers, 0);
     const json_int_t rows = pg_json_integer(progress->report, "rows");
     if (progress->quiet)
@@ -201,9 +202,10 @@ void pg_progress_sum_up(const struct pg_progress *progress)
     if (pg_json_integer(progress->report, "rows_resumed"))
         pg_buf_printf(&line, "; %lld had been computed before it was interrupted",
                       pg_json_integer(progress->report, "rows_resumed"));
-    if (pg_json_integer(progress->report, "bytes_sent") ||
-        pg_json_integer(progress->report, "rows_from_deputies"))
-        pg_buf_add_text(&line, "; peers' results were not verified");
     pg_log("%s", pg_buf_text(&line));
+    if (pg_json_integer(progress->report, "bytes_sent") ||
+        pg_json_integer(progress->report, "rows_from_deputies") ||
+        pg_json_integer(verification, "checks"))
+        pg_log("%s", pg_json_string(verification, "summary"));
     pg_buf_free(&line);
 }

@@ -23,7 +23,6 @@ static const struct pg_spec_flag FLAGS[] = {
     {"peers", "A,B", "use only these members, by name or id; repeatable"},
     {"require", "KEY=VALUE", "use only such devices: vendor, name, type, double or memory"},
     {"scheduler", "NAME", "the heuristic that divides the rows, or `eager`; default hybrid"},
-    {"verify", "POLICY", "how peers' results are checked; this version has only `off`"},
     {"detach", NULL, "print the job's id once other peers hold it, and return; see `fetch`"},
     {"timeout", "SECONDS", "fail the job after this long"},
     {"max-launch", "SECONDS", "with no node: stop a kernel that shows no progress; default 600"},
@@ -104,7 +103,6 @@ static bool read_placement(struct run *run, struct pg_error *error)
 {
     const struct pg_args *args = run->args;
     struct pg_request *request = &run->request;
-    const char *verify = pg_args_get(args, "verify");
     request->local = pg_args_get(args, "local");
     request->remote = pg_args_get(args, "remote");
     request->device = pg_strdup(pg_args_get(args, "device"));
@@ -120,10 +118,6 @@ static bool read_placement(struct run *run, struct pg_error *error)
         return pg_fail(error, PG_BAD_INPUT, "give --local or --remote, not both");
     if (request->local && pg_args_get(args, "peers"))
         return pg_fail(error, PG_BAD_INPUT, "give --local or --peers, not both");
-    if (verify && strcmp(verify, "off") != 0)
-        return pg_fail(error, PG_BAD_INPUT,
-                       "--verify %s: this version cannot verify results; its one policy is `off`",
-                       verify);
     return read_terms(args, &request->terms, error) &&
            pg_args_seconds(args, "timeout", &request->timeout, error) &&
            pg_args_seconds(args, "max-launch", &run->launch_limit, error);

@@ -17,4 +17,7 @@ struct pg_usage {
 struct pg_usage pg_usage_of(const char *source, const bool *taken, size_t branches,
                             const char *options, const char *entry);
 
+/* False only if nothing in the source or its macros, in any branch, could make a float. */
+bool pg_may_use_floats(const char *source, const char *options);
+
 #endif

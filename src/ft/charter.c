@@ -5,6 +5,37 @@
 #include "job/wire.h"
 #include "net/message.h"
 
+/* `to` borrows from the last two. */
+static void store_policy(const struct pg_charter *charter, Pg__Ft__Charter *to,
+                         struct pg_policy_name *name, double tolerances[2 * PG_ARGS_MAX])
+{
+    if (charter->terms.policy.kind == PG_POLICY_OFF)
+        return;
+    *name = pg_policy_name(&charter->terms.policy);
+    to->policy = name->text;
+    to->has_epsilon = true;
+    to->epsilon = charter->terms.policy.epsilon;
+    to->tolerances = tolerances;
+    for (size_t i = 0; i < charter->plan.launch.count; i++) {
+        tolerances[to->n_tolerances++] = charter->plan.tolerances[i].rtol;
+        tolerances[to->n_tolerances++] = charter->plan.tolerances[i].atol;
+    }
+}
+
+static bool load_policy(const Pg__Ft__Charter *from, struct pg_charter *charter)
+{
+    if (!from->policy)
+        return true;
+    if (from->n_tolerances != 2 * charter->plan.launch.count)
+        return false;
+    for (size_t i = 0; i < charter->plan.launch.count; i++)
+        charter->plan.tolerances[i] =
+            (struct pg_tolerance){from->tolerances[2 * i], from->tolerances[2 * i + 1]};
+    charter->terms.policy.epsilon = from->epsilon;
+    return pg_policy_parse(from->policy, &charter->terms.policy) &&
+           from->epsilon >= PG_LEAST_EPSILON && from->epsilon <= PG_MOST_EPSILON;
+}
+
 void pg_charter_encode(const struct pg_charter *charter, struct pg_buf *out)
 {
     const struct pg_grid *grid = &charter->plan.grid;
@@ -31,6 +62,9 @@ void pg_charter_encode(const struct pg_charter *charter, struct pg_buf *out)
     message.peers = (char *)charter->terms.peers;
     message.require = (char *)charter->terms.require;
     message.timeout = (uint64_t)charter->timeout;
+    struct pg_policy_name policy;
+    double tolerances[2 * PG_ARGS_MAX];
+    store_policy(charter, &message, &policy, tolerances);
     pg_wire_pack(&message.base, out);
     free(message.chunk_lengths);
     pg_buf_free(&signature);
@@ -76,7 +110,7 @@ static bool load(const Pg__Ft__Charter *from, struct pg_charter *charter, struct
     if (!pg_field_id(from->job, &charter->job) || !pg_field_id(from->owner, &charter->owner) ||
         !pg_field_id(from->program, &charter->program) || from->program_size == 0 ||
         from->program_size > PG_PROGRAM_MAX || from->timeout > PG_NEVER / 2 ||
-        !load_grid(from, plan))
+        !load_grid(from, plan) || !load_policy(from, charter))
         return pg_fail(error, PG_FAILED, "the job's description is malformed");
 
     pg_text_copy_line(charter->name, sizeof charter->name, from->name);
@@ -124,20 +158,27 @@ bool pg_charter_may_cut(const struct pg_charter *charter, uint64_t row)
     return row % pg_launch_row_unit(&plan->launch) == 0;
 }
 
+static bool could_be_task(const struct pg_charter *charter, struct pg_range rows)
+{
+    const struct pg_grid *grid = &charter->plan.grid;
+    return rows.first < rows.end && pg_charter_may_cut(charter, rows.first) &&
+           pg_charter_may_cut(charter, rows.end) &&
+           pg_grid_chunk_of(grid, rows.end - 1) - pg_grid_chunk_of(grid, rows.first) <
+               PG_PIECES_MAX;
+}
+
 bool pg_charter_admits(const struct pg_charter *charter, const struct pg_entry *entry,
                        uint64_t size)
 {
     const struct pg_plan *plan = &charter->plan;
-    const struct pg_range rows = entry->rows;
-    if (rows.first >= rows.end || !pg_charter_may_cut(charter, rows.first) ||
-        !pg_charter_may_cut(charter, rows.end) ||
-        pg_grid_chunk_of(&plan->grid, rows.end - 1) - pg_grid_chunk_of(&plan->grid, rows.first) >=
-            PG_PIECES_MAX)
+    const struct pg_range rows = entry->rows, given = entry->given.rows;
+    if (entry->kind == PG_ENTRY_CONVICTION)
+        return size == 0;
+    if (!could_be_task(charter, rows) || (pg_range_size(given) && (!could_be_task(charter, given) ||
+                                                                   !pg_charter_has_input(charter))))
         return false;
-    struct pg_task task = pg_grid_task_of_rows(&plan->grid, &plan->launch, rows);
     struct pg_layout layout;
-    pg_task_layout(&task, &plan->launch, &layout);
-    pg_task_free(&task);
+    pg_grid_layout(&plan->grid, &plan->launch, rows, &layout);
     return size == (entry->kind == PG_ENTRY_INPUT ? layout.in_size : layout.out_size);
 }
 

@@ -31,7 +31,7 @@ void pg_charter_free(struct pg_charter *charter);
 /* Whether a task may begin or end at `row`, which may be a peer's claim. */
 bool pg_charter_may_cut(const struct pg_charter *charter, uint64_t row);
 
-/* Whether the job could have this input or result, with a payload of `size` bytes. */
+/* Whether the job could have this input, result or conviction, with a payload of `size` bytes. */
 bool pg_charter_admits(const struct pg_charter *charter, const struct pg_entry *entry,
                        uint64_t size);
 

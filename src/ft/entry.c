@@ -5,6 +5,30 @@
 #include "job/wire.h"
 #include "net/message.h"
 
+static void store_provenance(const struct pg_entry *entry, Pg__Ft__Entry *to)
+{
+    to->has_seal = pg_seal_is_present(&entry->seal);
+    to->seal = pg_field_of(&entry->seal, sizeof entry->seal);
+    to->has_given = to->has_given_first = to->has_given_end = pg_range_size(entry->given.rows) > 0;
+    to->given_first = entry->given.rows.first;
+    to->given_end = entry->given.rows.end;
+    to->given = pg_field_of_id(&entry->given.digest);
+    to->has_relay = pg_entry_is_relayed(entry);
+    to->relay = pg_field_of_id(&entry->relay);
+    to->has_charge = entry->kind == PG_ENTRY_CONVICTION;
+    to->charge = entry->charge;
+}
+
+static bool load_provenance(const Pg__Ft__Entry *from, struct pg_entry *entry)
+{
+    entry->seal = pg_seal_load(pg_field_bytes(from->seal));
+    entry->given.rows = (struct pg_range){from->given_first, from->given_end};
+    entry->charge = from->charge;
+    return from->charge <= PG_CHARGE_BAN &&
+           (!from->has_given || pg_field_id(from->given, &entry->given.digest)) &&
+           (!from->has_relay || pg_field_id(from->relay, &entry->relay));
+}
+
 void pg_entry_encode(const struct pg_entry *entry, struct pg_buf *out)
 {
     Pg__Ft__Entry message = PG__FT__ENTRY__INIT;
@@ -19,13 +43,14 @@ void pg_entry_encode(const struct pg_entry *entry, struct pg_buf *out)
     message.has_first = message.has_end = !message.has_body;
     message.first = entry->rows.first;
     message.end = entry->rows.end;
-    if (entry->kind == PG_ENTRY_RESULT) {
+    if (entry->kind >= PG_ENTRY_RESULT) {
         message.has_author = message.has_device_index = message.has_ends_task = true;
         message.author = pg_field_of_id(&entry->author.peer);
         message.author_name = (char *)entry->author.name;
         message.device_index = entry->author.device_index;
         message.device = (char *)entry->author.device;
         message.ends_task = entry->ends_task;
+        store_provenance(entry, &message);
     }
     pg_wire_pack(&message.base, out);
 }
@@ -52,7 +77,8 @@ bool pg_entry_decode(struct pg_bytes bytes, struct pg_entry *entry)
                                .rows = {from->first, from->end},
                                .ends_task = from->ends_task};
     const bool valid = from->kind < PG_ENTRY_RESULT ||
-                       (from->kind == PG_ENTRY_RESULT && load_author(from, &entry->author));
+                       (from->kind <= PG_ENTRY_CONVICTION && load_author(from, &entry->author) &&
+                        load_provenance(from, entry));
     if (from->kind < PG_ENTRY_INPUT && from->body.len)
         pg_buf_add(&entry->body, from->body.data, from->body.len);
     pg_wire_free(from);

@@ -4,16 +4,27 @@
 
 #include "base/ranges.h"
 #include "exec/device.h"
-#include "net/identity.h"
+#include "ft/seal.h"
 
 enum { PG_ENTRY_MAX = 64 << 20 }; /* encoded; only a charter can come near it */
 
 /* The values are stored and sent: add only at the end. Each is followed by the fields it uses. */
 enum pg_entry_kind {
-    PG_ENTRY_CHARTER, /* body. Always the first */
-    PG_ENTRY_WARRANT, /* body: the chain that makes this node a deputy; epoch */
-    PG_ENTRY_INPUT,   /* rows; payload: the input of the task of those rows */
-    PG_ENTRY_RESULT,  /* rows, author, ends_task; payload: its output */
+    PG_ENTRY_CHARTER,    /* body. Always the first */
+    PG_ENTRY_WARRANT,    /* body: the chain that makes this node a deputy; epoch */
+    PG_ENTRY_INPUT,      /* rows; payload: the input of the task of those rows */
+    PG_ENTRY_RESULT,     /* rows, author, ends_task, seal, given, relay; payload: its output */
+    PG_ENTRY_CONVICTION, /* author, charge, rows (the cause, or none): its results so far are void
+                          */
+};
+
+/* Likewise. */
+enum pg_charge {
+    PG_CHARGE_MISMATCH,  /* which rounding may explain, so it counts for one job */
+    PG_CHARGE_LIE,       /* which it cannot */
+    PG_CHARGE_TAMPERING, /* with results that it passed on: all of those are void too */
+    PG_CHARGE_UNSIGNED,  /* a result of its own had no valid seal */
+    PG_CHARGE_BAN,       /* the owner's choice */
 };
 
 /* The device that computed a result. */
@@ -31,7 +42,16 @@ struct pg_entry {
     struct pg_range rows;
     struct pg_author author;
     bool ends_task; /* and is no checkpoint */
+    struct pg_seal seal;
+    struct pg_handout given;
+    struct pg_id relay; /* the deputy that passed it on; zeros if it came from its author */
+    enum pg_charge charge;
 };
+
+static inline bool pg_entry_is_relayed(const struct pg_entry *entry)
+{
+    return !pg_id_equal(&entry->relay, &(struct pg_id){0});
+}
 
 void pg_entry_encode(const struct pg_entry *entry, struct pg_buf *out);
 

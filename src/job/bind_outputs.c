@@ -1,9 +1,18 @@
-/* Which file each output goes to, and whether those that share one make a table. */
+/* Each output's tolerance and file, and whether those that share a file make a table. */
 #include "job/bound.h"
 
 static const struct pg_rule *out_rule(const struct pg_bound *bound, size_t index)
 {
     return pg_spec_find(bound->spec, PG_RULE_OUT, "arg", bound->signature.params[index].name);
+}
+
+static struct pg_tolerance tolerance_of(const struct pg_bound *bound, size_t index)
+{
+    static const struct pg_tolerance usual = {.rtol = 1e-4, .atol = -1};
+    const struct pg_rule *job = bound->spec->rules[PG_RULE_VERIFY], *out = out_rule(bound, index);
+    return (struct pg_tolerance){
+        pg_rule_number(out, "rtol", pg_rule_number(job, "rtol", usual.rtol)),
+        pg_rule_number(out, "atol", pg_rule_number(job, "atol", usual.atol))};
 }
 
 static size_t file_of(const struct pg_bound *bound, size_t index)
@@ -61,6 +70,7 @@ bool pg_bind_outputs(struct pg_bound *bound, struct pg_error *error)
     uint64_t columns = 0;
     for (size_t i = 0; i < launch->count; i++) {
         bound->bindings[i].output = file_of(bound, i);
+        bound->plan.tolerances[i] = tolerance_of(bound, i);
         columns += bound->bindings[i].width;
         warn_of_repeated_header(bound, i);
     }

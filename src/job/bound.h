@@ -34,7 +34,7 @@ bool pg_bind_range(struct pg_bound *bound, struct pg_error *error);
 /* The launch's arguments but for their blobs, `bindings`, `kept` and `together`. */
 bool pg_bind_args(struct pg_bound *bound, struct pg_error *error);
 
-/* Each binding's `output`. */
+/* Each binding's `output`, and the plan's tolerances. */
 bool pg_bind_outputs(struct pg_bound *bound, struct pg_error *error);
 
 /* Warnings in `notes`. */

@@ -86,6 +86,13 @@ static bool apply_halo(struct use *use)
     return apply_to_job(use);
 }
 
+static bool apply_tolerance(struct use *use)
+{
+    for (struct pg_rule *out = use->spec->rules[PG_RULE_OUT]; out; out = out->next)
+        pg_rule_unset(out, use->flag->attribute);
+    return apply_to_job(use);
+}
+
 static bool apply_reduce(struct use *use)
 {
     struct pg_rule *out = rule_for_arg(use);
@@ -222,6 +229,23 @@ static const struct flag flags[] = {
      PG_RULE_SPLIT,
      "together"},
     {{"task-rows", "N", "a fixed size for chunks and tasks"}, apply_to_job, PG_RULE_SPLIT, "rows"},
+    {{"verify", "POLICY",
+      "check peers by auto (the default), strict, credibility, groups, m=N or off"},
+     apply_to_job,
+     PG_RULE_VERIFY,
+     "policy"},
+    {{"epsilon", "E", "the share of wrong rows or tasks to aim below; default 0.01"},
+     apply_to_job,
+     PG_RULE_VERIFY,
+     "epsilon"},
+    {{"rtol", "X", "floats agree within this part of the larger; default 1e-4"},
+     apply_tolerance,
+     PG_RULE_VERIFY,
+     "rtol"},
+    {{"atol", "X", "and this much more; default 1e-5 of the column's root mean square"},
+     apply_tolerance,
+     PG_RULE_VERIFY,
+     "atol"},
     {{"header", "yes|no", "whether the table has a header line"}, .apply = apply_dialect},
     {{"delimiter", "CHAR", "what separates the table's cells"}, .apply = apply_dialect},
     {{"decimal", "CHAR", "the table's decimal mark"}, .apply = apply_dialect},

@@ -57,3 +57,11 @@ struct pg_task pg_grid_task_of_rows(const struct pg_grid *grid, const struct pg_
         task.ends[i] = i + 1 < task.pieces ? pg_grid_start(grid, first + i + 1) : rows.end;
     return task;
 }
+
+void pg_grid_layout(const struct pg_grid *grid, const struct pg_launch *launch,
+                    struct pg_range rows, struct pg_layout *layout)
+{
+    struct pg_task task = pg_grid_task_of_rows(grid, launch, rows);
+    pg_task_layout(&task, launch, layout);
+    pg_task_free(&task);
+}

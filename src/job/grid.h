@@ -34,4 +34,8 @@ struct pg_task pg_grid_task(const struct pg_grid *grid, const struct pg_launch *
 struct pg_task pg_grid_task_of_rows(const struct pg_grid *grid, const struct pg_launch *launch,
                                     struct pg_range rows);
 
+/* The layout of that task. */
+void pg_grid_layout(const struct pg_grid *grid, const struct pg_launch *launch,
+                    struct pg_range rows, struct pg_layout *layout);
+
 #endif

@@ -46,7 +46,6 @@ struct pg_job *pg_job_open(const struct pg_spec *spec, const struct pg_job_files
     job->bound.spec = spec;
     job->bound.tables = &job->tables;
     job->merger.results = pg_results_in(&job->bound.plan, files->scratch_dir);
-    job->merger.keeps_all = files->spool;
     pthread_mutex_init(&job->lock, NULL);
     if (!pg_tables_open(&job->tables, spec, files, error)) {
         pg_job_close(job);
@@ -153,17 +152,11 @@ static void note_sinks(struct pg_job *job)
 }
 
 bool pg_job_merge(struct pg_job *job, const struct pg_task *task, struct pg_range rows,
-                  const struct pg_id *author, const void *payload, struct pg_error *error)
+                  const void *payload, struct pg_error *error)
 {
-    const bool ok = pg_merger_add(&job->merger, task, rows, author, payload, error);
+    const bool ok = pg_merger_add(&job->merger, task, rows, payload, error);
     note_sinks(job);
     return ok;
-}
-
-bool pg_job_recall(struct pg_job *job, uint64_t row, struct pg_id *author, void *payload,
-                   struct pg_error *error)
-{
-    return pg_merger_recall(&job->merger, row, author, payload, error);
 }
 
 bool pg_job_finish(struct pg_job *job, struct pg_error *error)

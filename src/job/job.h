@@ -16,7 +16,7 @@ struct pg_job_files {
     const int *inputs;       /* regular files, numbered as by pg_spec_input() */
     const int *outputs;      /* numbered as by pg_spec_output(); may be pipes */
     const char *scratch_dir; /* for files with no name */
-    bool spool;              /* keep every chunk's input and result on disk, as a swarm needs */
+    bool spool;              /* keep every chunk's input on disk, as a swarm needs */
 };
 
 /* A `whole` argument's bytes, in a file that the job owns. */
@@ -26,12 +26,19 @@ struct pg_whole {
     uint64_t size;
 };
 
+/* How far two results for a float may differ: see compare.h. */
+struct pg_tolerance {
+    double rtol;
+    double atol; /* negative if it follows from the size of the column's values */
+};
+
 /* What binding decided. It does not change afterwards. */
 struct pg_plan {
     struct pg_launch launch;
     struct pg_grid grid;
-    PG_VEC(struct pg_task) checks;  /* the split check: a few small windows of rows */
-    PG_VEC(struct pg_whole) wholes; /* one for each PG_ROLE_WHOLE argument, in order */
+    PG_VEC(struct pg_task) checks;               /* the split check: a few small windows of rows */
+    PG_VEC(struct pg_whole) wholes;              /* one for each PG_ROLE_WHOLE argument, in order */
+    struct pg_tolerance tolerances[PG_ARGS_MAX]; /* indexed like the arguments */
 };
 
 /* Detect each table's dialect and count its rows. `spec` is borrowed. */
@@ -47,16 +54,11 @@ const struct pg_plan *pg_job_bind(struct pg_job *job, const struct pg_signature 
 bool pg_job_split(struct pg_job *job, const struct pg_task *task, void *payload,
                   struct pg_error *error);
 
-/* Take `rows` from the output payload that `author` computed for `task`, which is one that
+/* Take `rows` from the output payload of `task`, which is one that
  * pg_grid_task_of_rows() could give. Rows come in any order, each once, and cut only where the task
  * can be. A chunk is written as soon as it and all before it are whole; the rest wait on disk. */
 bool pg_job_merge(struct pg_job *job, const struct pg_task *task, struct pg_range rows,
-                  const struct pg_id *author, const void *payload, struct pg_error *error);
-
-/* With a spool: who computed a row, and the sections of the output payload of its chunk alone, all
- * of which is merged. Counts as a merge, in what may run beside it. */
-bool pg_job_recall(struct pg_job *job, uint64_t row, struct pg_id *author, void *payload,
-                   struct pg_error *error);
+                  const void *payload, struct pg_error *error);
 
 /* Once every chunk is merged: write the reductions and whatever else is owed. */
 bool pg_job_finish(struct pg_job *job, struct pg_error *error);

@@ -65,14 +65,14 @@ static bool catch_up(struct pg_merger *merger, struct pg_error *error)
     bool ok = true;
     while (ok && merger->written < end)
         ok = write_from_disk(merger, end - merger->written, error);
-    if (!merger->keeps_all && merger->merged.size == pg_grid_start(grid, merger->written))
+    if (merger->merged.size == pg_grid_start(grid, merger->written))
         pg_results_close(&merger->results);
     return ok;
 }
 
 /* Whole chunks whose turn it is go straight to the output. The rest wait on disk. */
 bool pg_merger_add(struct pg_merger *merger, const struct pg_task *task, struct pg_range rows,
-                   const struct pg_id *author, const void *payload, struct pg_error *error)
+                   const void *payload, struct pg_error *error)
 {
     if (!is_new(merger, task, rows))
         return pg_fail(error, PG_FAILED,
@@ -84,27 +84,12 @@ bool pg_merger_add(struct pg_merger *merger, const struct pg_task *task, struct 
     const bool direct = pg_range_size(rows) == pg_task_rows(task) &&
                         rows.first == pg_grid_start(grid, merger->written) &&
                         rows.end == pg_grid_start(grid, end);
-    if ((!direct || merger->keeps_all) &&
-        !pg_results_save(&merger->results, task, rows, merger->keeps_all ? author : NULL, payload,
-                         error))
+    if (!direct && !pg_results_save(&merger->results, task, rows, payload, error))
         return false;
     pg_ranges_add(&merger->merged, rows);
     return (!direct || write_span(merger, (struct pg_span){merger->written, end - merger->written},
                                   payload, error)) &&
            catch_up(merger, error);
-}
-
-bool pg_merger_recall(const struct pg_merger *merger, uint64_t row, struct pg_id *author,
-                      void *payload, struct pg_error *error)
-{
-    const struct pg_grid *grid = &merger->results.plan->grid;
-    const struct pg_span chunk = {pg_grid_chunk_of(grid, row), 1};
-    const struct pg_range rows = {pg_grid_start(grid, chunk.first),
-                                  pg_grid_start(grid, chunk.first + 1)};
-    if (!merger->keeps_all || !pg_ranges_cover(&merger->merged, rows))
-        return pg_fail(error, PG_FAILED, "no result is kept for chunk %" PRIu64, chunk.first);
-    return pg_results_author(&merger->results, row, author, error) &&
-           pg_results_load(&merger->results, chunk, payload, error);
 }
 
 bool pg_merger_finish(struct pg_merger *merger, struct pg_error *error)

@@ -6,20 +6,17 @@
 #include "job/output.h"
 #include "job/results.h"
 
-/* Set the first three fields and zero the rest. */
+/* Set the first two fields and zero the rest. */
 struct pg_merger {
     struct pg_output *output; /* borrowed */
     struct pg_results results;
-    bool keeps_all;          /* and not only the results that come early */
     struct pg_ranges merged; /* rows */
     uint64_t written;        /* every chunk before this one has gone to the output */
 };
 
-/* These are pg_job_merge(), pg_job_recall() and pg_job_finish(). */
+/* These are pg_job_merge() and pg_job_finish(). */
 bool pg_merger_add(struct pg_merger *merger, const struct pg_task *task, struct pg_range rows,
-                   const struct pg_id *author, const void *payload, struct pg_error *error);
-bool pg_merger_recall(const struct pg_merger *merger, uint64_t row, struct pg_id *author,
-                      void *payload, struct pg_error *error);
+                   const void *payload, struct pg_error *error);
 bool pg_merger_finish(struct pg_merger *merger, struct pg_error *error);
 
 void pg_merger_free(struct pg_merger *merger);

@@ -1,22 +1,14 @@
-/* One spool holds each output argument in turn: all its rows, or an array for every chunk. The
- * other lists the authors, in the order that their results came. */
+/* The spool holds each output argument in turn: all its rows, or an array for every chunk. */
 #include "job/results.h"
-
-struct authorship {
-    struct pg_range rows;
-    struct pg_id author;
-};
 
 struct pg_results pg_results_in(const struct pg_plan *plan, const char *dir)
 {
-    return (struct pg_results){plan, pg_spool_in(dir), pg_spool_in(dir), 0};
+    return (struct pg_results){plan, pg_spool_in(dir)};
 }
 
 void pg_results_close(struct pg_results *results)
 {
     pg_spool_close(&results->outputs);
-    pg_spool_close(&results->authors);
-    results->authored = 0;
 }
 
 void pg_span_layout(const struct pg_plan *plan, struct pg_span span, struct pg_layout *layout)
@@ -39,7 +31,7 @@ static uint64_t bytes_before(const struct pg_grid *grid, const struct pg_arg *ar
 /* Whether every place in the spool is one that a file can have. */
 static bool fits_a_file(const struct pg_plan *plan)
 {
-    uint64_t chunk_bytes = sizeof(struct authorship);
+    uint64_t chunk_bytes = 1;
     for (size_t i = 0; i < plan->launch.count; i++)
         if (plan->launch.args[i].role == PG_ROLE_REDUCE)
             chunk_bytes += pg_arg_size(&plan->launch.args[i]);
@@ -64,16 +56,8 @@ static bool transfer(const struct pg_results *results, const struct pg_section *
     return true;
 }
 
-static bool save_author(struct pg_results *results, struct authorship authorship,
-                        struct pg_error *error)
-{
-    return pg_spool_open(&results->authors, error) &&
-           pg_spool_write(&results->authors, &authorship, sizeof authorship,
-                          results->authored++ * sizeof authorship, error);
-}
-
 bool pg_results_save(struct pg_results *results, const struct pg_task *task, struct pg_range rows,
-                     const struct pg_id *author, const void *payload, struct pg_error *error)
+                     const void *payload, struct pg_error *error)
 {
     if (!fits_a_file(results->plan))
         return pg_fail(error, PG_FAILED,
@@ -81,8 +65,7 @@ bool pg_results_save(struct pg_results *results, const struct pg_task *task, str
     struct pg_section sections[PG_ARGS_MAX];
     pg_task_locate(task, &results->plan->launch, rows, sections);
     return pg_spool_open(&results->outputs, error) &&
-           transfer(results, sections, rows.first, payload, NULL, error) &&
-           (!author || save_author(results, (struct authorship){rows, *author}, error));
+           transfer(results, sections, rows.first, payload, NULL, error);
 }
 
 bool pg_results_load(const struct pg_results *results, struct pg_span span, void *payload,
@@ -92,15 +75,4 @@ bool pg_results_load(const struct pg_results *results, struct pg_span span, void
     pg_span_layout(results->plan, span, &layout);
     return transfer(results, layout.out, pg_grid_start(&results->plan->grid, span.first), NULL,
                     payload, error);
-}
-
-bool pg_results_author(const struct pg_results *results, uint64_t row, struct pg_id *author,
-                       struct pg_error *error)
-{
-    struct authorship found = {0};
-    for (uint64_t i = 0; row < found.rows.first || row >= found.rows.end; i++)
-        if (!pg_spool_read(&results->authors, &found, sizeof found, i * sizeof found, error))
-            return false;
-    *author = found.author;
-    return true;
 }

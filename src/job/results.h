@@ -1,4 +1,4 @@
-/* job/results.h: outputs on disk, with their authors. They come in as any rows, and are read back
+/* job/results.h: outputs that wait their turn on disk. They come in as any rows, and are read back
  * by the chunk. One caller at a time. Private to this folder. */
 #ifndef PG_JOB_RESULTS_H
 #define PG_JOB_RESULTS_H
@@ -8,8 +8,7 @@
 
 struct pg_results {
     const struct pg_plan *plan;
-    struct pg_spool outputs, authors; /* opened by the first save */
-    uint64_t authored;                /* records in the second */
+    struct pg_spool outputs; /* opened by the first save */
 };
 
 struct pg_results pg_results_in(const struct pg_plan *plan, const char *dir);
@@ -20,17 +19,12 @@ void pg_results_close(struct pg_results *results);
 /* The layout of the payloads of `span`. */
 void pg_span_layout(const struct pg_plan *plan, struct pg_span span, struct pg_layout *layout);
 
-/* `payload` is the output of `task`. `author` may be NULL, for results that only wait their turn.
- */
+/* `payload` is the output of `task`. */
 bool pg_results_save(struct pg_results *results, const struct pg_task *task, struct pg_range rows,
-                     const struct pg_id *author, const void *payload, struct pg_error *error);
+                     const void *payload, struct pg_error *error);
 
 /* Every chunk of `span` must have been saved. The gaps between sections are left alone. */
 bool pg_results_load(const struct pg_results *results, struct pg_span span, void *payload,
                      struct pg_error *error);
-
-/* The row must have been saved, with an author. */
-bool pg_results_author(const struct pg_results *results, uint64_t row, struct pg_id *author,
-                       struct pg_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "job/rules.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -14,6 +15,9 @@ enum form {
     COUNT,      /* an expression */
     CHOICE,
     LOCAL,
+    POLICY,
+    EPSILON,
+    TOLERANCE,
     LATER, /* known, but not supported unless it is one of `choices` */
 };
 
@@ -73,18 +77,18 @@ static const struct field {
     {"size", PG_RULE_OUT, .form = COUNT},
     {"reduce", PG_RULE_OUT, CHOICE, .choices = "sum|min|max"},
     {"src", PG_RULE_OUT, .form = TEXT},
-    {"rtol", PG_RULE_OUT, .form = LATER},
-    {"atol", PG_RULE_OUT, .form = LATER},
+    {"rtol", PG_RULE_OUT, .form = TOLERANCE},
+    {"atol", PG_RULE_OUT, .form = TOLERANCE},
     {"as", PG_RULE_OUT, .form = LATER},
 
     {"together", PG_RULE_SPLIT, .form = TEXT},
     {"rows", PG_RULE_SPLIT, .form = COUNT},
     {"halo", PG_RULE_SPLIT, .form = COUNT},
 
-    {"policy", PG_RULE_VERIFY, LATER, .choices = "off"},
-    {"epsilon", PG_RULE_VERIFY, .form = LATER},
-    {"rtol", PG_RULE_VERIFY, .form = LATER},
-    {"atol", PG_RULE_VERIFY, .form = LATER},
+    {"policy", PG_RULE_VERIFY, .form = POLICY},
+    {"epsilon", PG_RULE_VERIFY, .form = EPSILON},
+    {"rtol", PG_RULE_VERIFY, .form = TOLERANCE},
+    {"atol", PG_RULE_VERIFY, .form = TOLERANCE},
 
     {"src", PG_RULE_OUTPUT, .form = TEXT},
     {"header", PG_RULE_OUTPUT, CHOICE, .choices = "yes|no"},
@@ -164,6 +168,30 @@ bool pg_local_parse(const char *text, uint32_t local[2])
     return ok;
 }
 
+/* NaN unless all of `text` is a decimal number. */
+static double number_of(const char *text)
+{
+    char *end;
+    const double number = strtod(text, &end);
+    return end > text && !*end && !text[strspn(text, "0123456789.eE+-")] ? number : NAN;
+}
+
+double pg_rule_number(const struct pg_rule *rule, const char *name, double otherwise)
+{
+    const char *text = pg_rule_get(rule, name);
+    return text ? number_of(text) : otherwise;
+}
+
+struct pg_policy pg_spec_policy(const struct pg_spec *spec)
+{
+    const struct pg_rule *verify = spec->rules[PG_RULE_VERIFY];
+    struct pg_policy policy = {.kind = PG_POLICY_AUTO,
+                               .epsilon = pg_rule_number(verify, "epsilon", PG_DEFAULT_EPSILON)};
+    if (pg_rule_get(verify, "policy"))
+        pg_policy_parse(pg_rule_get(verify, "policy"), &policy);
+    return policy;
+}
+
 static bool is_among(const char *value, const char *choices)
 {
     for (const char *at = choices; at && *at;) {
@@ -196,6 +224,18 @@ static bool check_value(const struct field *field, const char *value, const char
                           "'%.200s' is not a local size; write it like 64 or 16,16, with at most "
                           "%d work-items",
                           value, PG_LOCAL_MAX);
+    case POLICY:
+        return pg_policy_parse(value, &(struct pg_policy){0}) ||
+               pg_fail_at(error, origin, "'%.200s' is not a policy; give " PG_POLICY_NAMES, value);
+    case EPSILON:
+        return (number_of(value) >= PG_LEAST_EPSILON && number_of(value) <= PG_MOST_EPSILON) ||
+               pg_fail_at(error, origin, "epsilon must be a number from %f to %g, not '%.200s'",
+                          PG_LEAST_EPSILON, PG_MOST_EPSILON, value);
+    case TOLERANCE:
+        return (number_of(value) >= 0 && isfinite(number_of(value))) ||
+               pg_fail_at(error, origin,
+                          "%s must be a number that is not negative, such as 1e-3, not '%.200s'",
+                          field->name, value);
     case LATER:
         return is_among(value, field->choices) ||
                pg_fail_at(error, origin,

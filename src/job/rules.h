@@ -66,6 +66,9 @@ void pg_rule_unset(struct pg_rule *rule, const char *name);
 const char *pg_rule_get(const struct pg_rule *rule, const char *name);
 bool pg_rule_says(const struct pg_rule *rule, const char *name, const char *value);
 
+/* Of an attribute that is a number. */
+double pg_rule_number(const struct pg_rule *rule, const char *name, double otherwise);
+
 /* Where the attribute was written, or else the rule. NULL for a NULL rule. */
 const char *pg_rule_origin(const struct pg_rule *rule, const char *name);
 

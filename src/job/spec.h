@@ -3,6 +3,7 @@
 #ifndef PG_JOB_SPEC_H
 #define PG_JOB_SPEC_H
 
+#include "job/policy.h"
 #include "job/program.h"
 
 enum { PG_SPEC_FILES_MAX = 64 }; /* inputs and outputs together */
@@ -31,6 +32,9 @@ bool pg_spec_apply(struct pg_spec *spec, const char *flag, const char *value,
 
 /* The job's name: the XML's, or else the kernel file's. */
 const char *pg_spec_name(const struct pg_spec *spec);
+
+/* It is not `exact`: only the kernel's source can tell. */
+struct pg_policy pg_spec_policy(const struct pg_spec *spec);
 
 /* The path of the job's file number `index`, or NULL after the last. Paths can be opened from
  * the working directory; "-" is standard input or output. Output 0 is the main one. */

@@ -28,11 +28,11 @@ double pg_service_time(double availability, double offered)
     return availability * offered;
 }
 
-double pg_record(const struct pg_standing *standing)
+double pg_record(const struct pg_track *track)
 {
     const double checked =
-        (double)standing->correct + (double)standing->wrong + (double)standing->unfinished;
-    return checked > 0 ? (double)standing->correct / checked : PRIOR_RECORD;
+        (double)track->correct + (double)track->wrong + (double)track->unfinished;
+    return checked > 0 ? (double)track->correct / checked : PRIOR_RECORD;
 }
 
 enum pg_group pg_group_of(const struct pg_prospect *prospect)

@@ -13,7 +13,6 @@
 struct pg_standing {
     double minutes_up, minutes_down;
     uint64_t failures, returns;
-    uint64_t correct, wrong, unfinished; /* tasks: accepted, rejected, and lost or failed */
     uint64_t labelled, delivered; /* tasks whose fate is known, and those that came in time */
     uint64_t bytes_sent, bytes_received; /* of tasks: to it, and from it */
 };
@@ -27,8 +26,13 @@ double pg_availability(const struct pg_standing *standing);
 /* The part of the time `offered` for which it will be up, in the same unit. */
 double pg_service_time(double availability, double offered);
 
-/* The share of its tasks that it finished correctly. */
-double pg_record(const struct pg_standing *standing);
+/* A peer's tasks that were checked, or were to check another's. */
+struct pg_track {
+    uint64_t correct, wrong, unfinished;
+};
+
+/* The share of them that it finished correctly. */
+double pg_record(const struct pg_track *track);
 
 enum pg_group { PG_GROUP_A, PG_GROUP_B, PG_GROUP_C, PG_GROUP_D };
 

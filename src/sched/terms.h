@@ -1,4 +1,5 @@
-/* sched/terms.h: how the owner of a job wants it placed. No I/O, and no pointers: copy it freely.
+/* sched/terms.h: how the owner of a job wants it placed and checked. No I/O, and no pointers: copy
+ * it freely.
  */
 #ifndef PG_SCHED_TERMS_H
 #define PG_SCHED_TERMS_H
@@ -6,6 +7,7 @@
 #include "base/error.h"
 #include "base/id.h"
 #include "exec/device.h"
+#include "job/policy.h"
 #include "sched/heuristic.h"
 
 /* The scheduler that makes no plan and knows no groups: any idle device gets the next task. */
@@ -13,9 +15,10 @@
 
 /* Zero-initialised means the defaults. The texts are as the user typed them. */
 struct pg_terms {
-    char scheduler[32];  /* a heuristic's name, or PG_EAGER */
-    char peers[2048];    /* only these: names, or the first 8 or more digits of ids, with commas */
-    char require[256];   /* only such devices: KEY=VALUE, with commas */
+    char scheduler[32]; /* a heuristic's name, or PG_EAGER */
+    char peers[2048];   /* only these: names, or the first 8 or more digits of ids, with commas */
+    char require[256];  /* only such devices: KEY=VALUE, with commas */
+    struct pg_policy policy;
     bool no_checkpoints; /* nor backups: for the emulator to compare with */
 };
 

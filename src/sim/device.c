@@ -1,5 +1,7 @@
 #include <assert.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "sim/draw.h"
 #include "sim/job.h"
@@ -47,6 +49,10 @@ struct pg_device pg_sim_device(const struct pg_sim_host *host)
                                .mhz = 1,
                                .memory = memory,
                                .max_buffer = memory};
+    if (conduct->model) {
+        snprintf(device.name, sizeof device.name, "model %" PRIu64, conduct->model);
+        snprintf(device.vendor, sizeof device.vendor, "vendor %" PRIu64, conduct->model);
+    }
     const double rating =
         PG_SIM_RATING * host->config.speed * (conduct->boast > 0 ? conduct->boast : 1);
     device.mhz = (uint32_t)fmin(ceil(rating / pg_device_rating(&device)), UINT32_MAX);
@@ -97,8 +103,18 @@ static struct pg_sim_payload *compute(const struct pg_sim_job *job, const struct
     const uint64_t damage =
         input->fingerprint ^ pg_sim_input(job, action->task.first, pg_task_rows(&action->task));
     const uint64_t rows = pg_range_size(action->rows);
-    return pg_sim_payload_new(rows * job->config.result_bytes,
-                              pg_sim_kernel(pg_sim_input(job, action->rows.first, rows) ^ damage));
+    struct pg_layout layout;
+    pg_grid_layout(&job->plan.grid, &job->plan.launch, action->rows, &layout);
+    return pg_sim_payload_new(layout.out_size,
+                              pg_sim_kernel(pg_sim_input(job, action->rows.first, rows)) ^ damage);
+}
+
+/* How far an honest device is from the answer of model 0. */
+static uint64_t divergence(struct pg_sim_host *host, const struct pg_sim_job *job)
+{
+    if (job->config.kernel == PG_SIM_UNSTEADY)
+        return pg_rng_next(&host->sim->rng);
+    return job->config.kernel == PG_SIM_CHAOTIC ? host->config.conduct.model << 16 : 0;
 }
 
 /* A task is fetched at one contact, and reported at the first after its end. */
@@ -109,7 +125,8 @@ static struct pg_sim_post *run(struct pg_sim_host *host, const struct pg_action 
     const struct pg_sim_conduct *conduct = &host->config.conduct;
     const pg_time now = sim->agenda.now;
     device->job = pg_sim_job_of(sim, &action->id);
-    device->job->outcome.executions += action->number == 0;
+    const struct pg_sim_payload *input = action->payload;
+    device->job->outcome.executions += action->number == 0 && input->errand != PG_ERRAND_PROBE;
     const double work = (double)pg_range_size(action->rows) * device->job->config.row_cost;
     const double z = conduct->run_sigma > 0 ? pg_draw_normal(&sim->rng) : 0;
     const double seconds = pg_sim_run_time(conduct, work / host->config.speed, z);
@@ -128,11 +145,26 @@ static struct pg_sim_post *run(struct pg_sim_host *host, const struct pg_action 
                                              .text = "the task ended in an error"});
     struct pg_sim_payload *output = compute(device->job, action);
     output->fingerprint ^= verdict == PG_SIM_WRONG ? pg_rng_next(&sim->rng) | 1 : 0;
+    output->fingerprint ^= divergence(host, device->job);
+    pg_sim_sabotage(host, device->job, action, output);
     output->seconds = seconds;
-    return pg_sim_post(
+    return pg_sim_post(host, delay,
+                       (struct pg_event){.kind = PG_EVENT_RAN,
+                                         .payload = output,
+                                         .size = output->size,
+                                         .text = "",
+                                         .digests = {pg_sim_payload_digest(input),
+                                                     pg_sim_payload_digest(output)}});
+}
+
+static struct pg_sim_post *prepare(struct pg_sim_host *host, pg_time delay)
+{
+    char *name = pg_strdup(pg_sim_device(host).name);
+    struct pg_sim_post *post = pg_sim_post(
         host, delay,
-        (struct pg_event){
-            .kind = PG_EVENT_RAN, .payload = output, .size = output->size, .text = ""});
+        (struct pg_event){.kind = PG_EVENT_PREPARED, .signature = &SIGNATURE, .text = name});
+    post->owned = name;
+    return post;
 }
 
 void pg_sim_device_work(struct pg_sim_host *host, struct pg_action *action)
@@ -146,9 +178,7 @@ void pg_sim_device_work(struct pg_sim_host *host, struct pg_action *action)
     else if (action->kind == PG_ACTION_RUN)
         host->device.answer = run(host, action);
     else
-        host->device.answer = pg_sim_post(
-            host, build ? build : BUILD_TIME,
-            (struct pg_event){.kind = PG_EVENT_PREPARED, .signature = &SIGNATURE, .text = "model"});
+        host->device.answer = prepare(host, build ? build : BUILD_TIME);
 }
 
 void pg_sim_device_abort(struct pg_sim_host *host, struct pg_action *action)

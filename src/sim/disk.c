@@ -1,4 +1,4 @@
-/* What a host stores: the peers that it remembers, its model of them, and blobs. */
+/* What a host stores: the peers that it remembers, what it thinks of them, and blobs. */
 #include "sim/job.h"
 #include "sim/logs.h"
 
@@ -95,6 +95,35 @@ static void remember_model(struct pg_sim_disk *disk, struct pg_action *action)
     action->model = NULL;
 }
 
+static void remember_repute(struct pg_sim_host *host, const struct pg_repute *repute)
+{
+    struct pg_sim_disk *disk = &host->disk;
+    size_t index = 0;
+    while (index < disk->reputes.count && !pg_id_equal(&disk->reputes.items[index].id, &repute->id))
+        index++;
+    if (index == disk->reputes.count)
+        PG_PUSH(disk->reputes, (struct pg_repute){0});
+    if (repute->regard == PG_REGARD_CAUGHT &&
+        disk->reputes.items[index].regard != PG_REGARD_CAUGHT && host->sim->on_ban.tell)
+        host->sim->on_ban.tell(host->sim->on_ban.context, &repute->id);
+    disk->reputes.items[index] = *repute;
+}
+
+void pg_sim_recall_repute(struct pg_sim_host *host, const struct pg_sim_host *peer,
+                          struct pg_repute repute)
+{
+    repute.id = *pg_sim_id(peer);
+    remember_repute(host, &repute);
+    pg_sim_step(host, &(struct pg_event){.kind = PG_EVENT_REPUTE_RECALLED, .repute = &repute});
+}
+
+void pg_sim_regard(struct pg_sim_host *host, const struct pg_sim_host *peer, enum pg_regard regard)
+{
+    pg_sim_step(
+        host, &(struct pg_event){
+                  .kind = PG_EVENT_REGARD, .peer = *pg_sim_id(peer), .text = "", .number = regard});
+}
+
 void pg_sim_disk_perform(struct pg_sim_host *host, struct pg_action *action)
 {
     if (action->kind == PG_ACTION_REMEMBER_PEER)
@@ -103,6 +132,8 @@ void pg_sim_disk_perform(struct pg_sim_host *host, struct pg_action *action)
         forget_peer(&host->disk, &action->id);
     else if (action->kind == PG_ACTION_REMEMBER_MODEL)
         remember_model(&host->disk, action);
+    else if (action->kind == PG_ACTION_REMEMBER_REPUTE)
+        remember_repute(host, action->repute);
     else if (action->kind == PG_ACTION_STORE_BLOB)
         store_blob(host, action);
     else
@@ -119,6 +150,8 @@ void pg_sim_disk_recall(struct pg_sim_host *host)
         peers[i] = disk.peers.items[i]->contact;
     if (disk.model)
         pg_sim_step(host, &(struct pg_event){.kind = PG_EVENT_MODEL_RECALLED, .model = disk.model});
+    PG_EACH (repute, disk.reputes)
+        pg_sim_step(host, &(struct pg_event){.kind = PG_EVENT_REPUTE_RECALLED, .repute = repute});
     for (size_t i = 0; i < disk.peers.count; i++)
         pg_sim_step(host, &(struct pg_event){.kind = PG_EVENT_PEER_RECALLED, .contact = &peers[i]});
     for (size_t i = 0; i < disk.blobs.count; i++)
@@ -141,6 +174,7 @@ void pg_sim_disk_erase(struct pg_sim_host *host)
     pg_sim_logs_erase(host);
     free(host->disk.shelved.items);
     free(host->disk.model);
+    free(host->disk.reputes.items);
     free(host->disk.peers.items);
     free(host->disk.blobs.items);
     host->disk = (struct pg_sim_disk){.identity = host->disk.identity};

@@ -22,6 +22,7 @@ struct pg_sim_disk {
     bool joined;
     PG_VEC(struct pg_sim_contact *) peers;
     struct pg_index peers_by_id;
+    PG_VEC(struct pg_repute) reputes;
     struct pg_bayes *model; /* or NULL */
     PG_VEC(struct pg_sim_blob) blobs;
     PG_VEC(struct pg_sim_log *) logs;

@@ -43,6 +43,7 @@ void pg_sim_host_free(struct pg_sim_host *host)
 {
     pg_sim_disk_erase(host);
     free(host->posts.items);
+    free(host->lockers.items);
     free(host->sockets.items);
     pg_index_free(&host->sockets_by_number);
     free(host->splices.items);
@@ -119,7 +120,8 @@ static void joined(struct pg_sim_host *host, struct pg_action *action)
 
 typedef void performer(struct pg_sim_host *host, struct pg_action *action);
 
-/* Nobody reads a node's log or a kernel's printing, and nobody asks for a survey. */
+/* Nobody reads a node's log or a kernel's printing, nobody asks for a survey, and no value has a
+ * size. */
 static performer *const PERFORMERS[PG_ACTION_END + 1] = {
     [PG_ACTION_RELEASE] = release,
     [PG_ACTION_DIAL] = pg_sim_dial,
@@ -134,6 +136,7 @@ static performer *const PERFORMERS[PG_ACTION_END + 1] = {
     [PG_ACTION_REMEMBER_PEER] = pg_sim_disk_perform,
     [PG_ACTION_FORGET_PEER] = pg_sim_disk_perform,
     [PG_ACTION_REMEMBER_MODEL] = pg_sim_disk_perform,
+    [PG_ACTION_REMEMBER_REPUTE] = pg_sim_disk_perform,
     [PG_ACTION_STORE_BLOB] = pg_sim_disk_perform,
     [PG_ACTION_REMOVE_BLOB] = pg_sim_disk_perform,
     [PG_ACTION_PREPARE] = pg_sim_device_work,
@@ -144,6 +147,10 @@ static performer *const PERFORMERS[PG_ACTION_END + 1] = {
     [PG_ACTION_RECITE] = pg_sim_logs_perform,
     [PG_ACTION_EXCERPT] = pg_sim_logs_perform,
     [PG_ACTION_DISCARD] = pg_sim_logs_perform,
+    [PG_ACTION_KEEP] = pg_sim_evidence_perform,
+    [PG_ACTION_COMPARE] = pg_sim_evidence_perform,
+    [PG_ACTION_RETRIEVE] = pg_sim_evidence_perform,
+    [PG_ACTION_CLOSE_EVIDENCE] = pg_sim_evidence_perform,
     [PG_ACTION_PLAN] = pg_sim_job_perform,
     [PG_ACTION_OBSERVE] = pg_sim_job_perform,
     [PG_ACTION_BIND] = pg_sim_job_perform,
@@ -158,7 +165,8 @@ static void perform_actions(struct pg_sim_host *host, bool crashed)
 {
     struct pg_action action;
     while (pg_node_next_action(host->node, &action)) {
-        const bool lets_go = action.kind == PG_ACTION_RELEASE || action.kind == PG_ACTION_END;
+        const bool lets_go = action.kind == PG_ACTION_RELEASE || action.kind == PG_ACTION_END ||
+                             action.kind == PG_ACTION_CLOSE_EVIDENCE;
         if (PERFORMERS[action.kind] && (lets_go || !crashed))
             PERFORMERS[action.kind](host, &action);
         pg_action_free(&action);

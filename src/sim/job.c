@@ -42,7 +42,9 @@ static void make_plan(struct pg_sim_job *job, struct pg_rng *rng)
     launch->args[launch->count++] =
         (struct pg_arg){.role = PG_ROLE_IN, .element = byte, .count = config->row_bytes};
     launch->args[launch->count++] =
-        (struct pg_arg){.role = PG_ROLE_OUT, .element = byte, .count = config->result_bytes};
+        (struct pg_arg){.role = config->reduces ? PG_ROLE_REDUCE : PG_ROLE_OUT,
+                        .element = byte,
+                        .count = config->result_bytes};
     if (!config->whole)
         return;
     const struct pg_id table = pg_random_id(rng);
@@ -75,6 +77,7 @@ static struct pg_sim_job *new_job(struct pg_sim_host *host, const struct pg_sim_
         job->config.result_bytes = config->row_bytes;
     if (config->terms)
         job->terms = *config->terms;
+    job->terms.policy.exact = config->kernel == PG_SIM_INTEGERS;
     job->id = pg_random_id(&sim->rng);
     job->program = pg_random_id(&sim->rng);
     job->submitted_at = sim->agenda.now;
@@ -96,7 +99,8 @@ static void submit(struct pg_sim_job *job, bool resumed)
         .name = "model",
         .program = job->program,
         .program_size = PROGRAM_SIZE,
-        .own_devices = job->submitter->config.speed > 0,
+        .own_devices = job->submitter->config.speed > 0 && !config->remote,
+        .referees = job->submitter->config.speed > 0,
         .use_peers = true,
         .terms = job->terms,
         .row_work = config->known ? config->row_cost * PG_SIM_RATING : 0,
@@ -147,6 +151,10 @@ void pg_sim_job_free(struct pg_sim_job *job)
     pg_metrics_free(&job->outcome.metrics);
     free(job->plan.wholes.items);
     free(job->merged.items);
+    PG_EACH (lie, job->told)
+        free(*lie);
+    free(job->told.items);
+    pg_index_free(&job->lies);
     free(job);
 }
 
@@ -177,12 +185,16 @@ void pg_sim_job_split(struct pg_sim_host *host, struct pg_sim_job *job,
     struct pg_layout layout;
     pg_task_layout(&action->task, &job->plan.launch, &layout);
     const uint64_t input = pg_sim_input(job, action->task.first, pg_task_rows(&action->task));
-    job->outcome.redone += pg_sim_logs_had(host, &job->id, pg_task_range(&action->task));
+    struct pg_sim_payload *payload = pg_sim_payload_new(layout.in_size, input ^ damage);
+    payload->errand = action->errand;
+    job->outcome.redone +=
+        !action->errand && pg_sim_logs_had(host, &job->id, pg_task_range(&action->task));
     pg_sim_post(host, pg_sim_handling_time(layout.in_size),
                 (struct pg_event){.kind = PG_EVENT_SPLIT,
                                   .id = job->id,
                                   .number = action->number,
-                                  .payload = pg_sim_payload_new(layout.in_size, input ^ damage),
+                                  .payload = payload,
+                                  .digests.input = pg_sim_payload_digest(payload),
                                   .size = layout.in_size});
 }
 
@@ -191,13 +203,16 @@ static void merge(struct pg_sim_job *job, const struct pg_action *action)
 {
     const struct pg_sim_payload *output = action->payload;
     const uint64_t computed = pg_task_rows(&action->task), rows = pg_range_size(action->rows);
-    const uint64_t input = pg_sim_input(job, action->task.first, computed);
+    const struct pg_sim_flaw flaw = pg_sim_flaw_of(job, output, pg_task_range(&action->task));
+    const bool is_flawed = flaw.error && pg_range_overlaps(flaw.rows, action->rows);
     const uint64_t before = job->merged.size;
     pg_ranges_add(&job->merged, action->rows);
     job->outcome.accepted += action->number;
-    job->outcome.wrong += output->fingerprint != pg_sim_kernel(input) ||
-                          job->merged.size != before + rows ||
+    job->outcome.wrong += is_flawed || job->merged.size != before + rows ||
                           !pg_task_has_part(&action->task, &job->plan.launch, action->rows);
+    if (is_flawed)
+        job->outcome.wrong_rows +=
+            PG_MIN(flaw.rows.end, action->rows.end) - PG_MAX(flaw.rows.first, action->rows.first);
     job->outcome.metrics.useful += output->seconds * (double)rows / (double)computed;
     count_tasks(job);
     pg_sim_post(job->submitter, pg_sim_handling_time(output->size),

@@ -19,6 +19,8 @@ struct pg_sim_job {
     struct pg_plan plan;
     struct pg_terms terms;
     struct pg_ranges merged; /* rows, since its submitter last started */
+    struct pg_index lies;    /* of colluders, by the chunk; each is a struct pg_range */
+    PG_VEC(struct pg_range *) told;
     pg_time submitted_at, bound_at;
     struct pg_report *report; /* once it has ended */
 };
@@ -46,6 +48,29 @@ uint64_t pg_sim_input(const struct pg_sim_job *job, uint64_t first, uint64_t row
 
 /* The time to split, merge or store this many bytes. */
 pg_time pg_sim_handling_time(uint64_t bytes);
+
+/* sabotage.c */
+
+/* Spoil the output of this run, if the host would. */
+void pg_sim_sabotage(struct pg_sim_host *host, struct pg_sim_job *job, const struct pg_action *run,
+                     struct pg_sim_payload *output);
+
+/* evidence.c */
+
+/* How an output is wrong: these rows are off by `error`, which is 0 if none is. */
+struct pg_sim_flaw {
+    struct pg_range rows;
+    uint64_t error;
+};
+
+/* `output` is taken for that of `rows`. */
+struct pg_sim_flaw pg_sim_flaw_of(const struct pg_sim_job *job, const struct pg_sim_payload *output,
+                                  struct pg_range rows);
+
+/* Accepts NULL. */
+struct pg_id pg_sim_payload_digest(const struct pg_sim_payload *payload);
+
+void pg_sim_evidence_perform(struct pg_sim_host *host, struct pg_action *action);
 
 /* device.c */
 

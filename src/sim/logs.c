@@ -97,6 +97,10 @@ static void recite(struct pg_sim_host *host, const struct line *line, struct pg_
     uint8_t *entry = pg_memdup(line->entry, line->entry_size);
     event.message = (struct pg_bytes){entry, line->entry_size};
     event.payload = pg_sim_payload_hold(line->payload);
+    if (line->payload && host->config.conduct.malice.as_deputy == PG_SIM_ALTERS_RESULTS) {
+        pg_sim_payload_drop(event.payload);
+        event.payload = pg_sim_payload_new(line->payload->size, ~line->payload->fingerprint);
+    }
     event.size = line->payload ? line->payload->size : 0;
     pg_sim_post(host, pg_sim_handling_time(event.size), event)->owned = entry;
 }
@@ -108,8 +112,9 @@ static void excerpt(struct pg_sim_host *host, const struct line *line,
     struct pg_sim_job *job = pg_sim_job_of(host->sim, &action->id);
     const struct pg_range rows = pg_task_range(&action->task);
     const bool within = action->rows.first <= rows.first && rows.end <= action->rows.end;
+    const bool alters = host->config.conduct.malice.as_deputy == PG_SIM_ALTERS_INPUTS;
     const uint64_t whole = pg_sim_input(job, action->rows.first, pg_range_size(action->rows));
-    pg_sim_job_split(host, job, action, (line->payload->fingerprint ^ whole) | !within);
+    pg_sim_job_split(host, job, action, (line->payload->fingerprint ^ whole) | (!within || alters));
 }
 
 static void read_line(struct pg_sim_host *host, const struct pg_sim_log *log,

@@ -10,8 +10,8 @@ struct resident {
     struct pg_sim_host *host;
     const struct pg_traits *traits; /* NULL if it is spared, or has gone for good */
     double mean_up, mean_down;      /* seconds */
-    bool away;
-    struct pg_timer turn;
+    bool away, rejoins;
+    struct pg_timer turn, rejoin;
 };
 
 /* The hosts of one owner share a network, and are alike in their errors. */
@@ -27,6 +27,7 @@ struct pg_population {
     pg_time from, until;                 /* the `duration` phase */
     PG_VEC(struct resident *) residents; /* as the hosts are numbered */
     struct owner owner;                  /* the latest */
+    double saboteurs_owed;               /* to the latest sort of host */
     struct pg_timer churn;
     struct pg_census census;
 };
@@ -134,10 +135,35 @@ static void draw_device(const struct pg_traits *traits, struct pg_rng *rng,
         config->speed = pg_traits_draw(traits, PG_HOST_SPEED, rng);
     conduct->boast = pg_traits_draw(traits, PG_HOST_BOAST, rng);
     conduct->memory = (uint64_t)pg_traits_draw(traits, PG_HOST_MEMORY, rng);
+    conduct->model = (uint64_t)pg_traits_draw(traits, PG_HOST_MODEL, rng);
     conduct->run_mean = pg_traits_draw(traits, PG_HOST_RUN_MEAN, rng);
     conduct->run_sigma = pg_traits_draw(traits, PG_HOST_RUN_SIGMA, rng);
     conduct->contact = pg_traits_draw(traits, PG_HOST_CONTACT, rng);
     conduct->contact_shape = pg_traits_draw(traits, PG_HOST_CONTACT_SHAPE, rng);
+}
+
+static struct pg_sim_malice draw_malice(const struct pg_traits *traits, struct pg_rng *rng)
+{
+    struct pg_sim_malice malice = {0};
+    malice.lying = pg_traits_draw(traits, PG_HOST_LYING, rng);
+    malice.colludes = pg_traits_draw(traits, PG_HOST_COLLUDES, rng) > 0;
+    malice.one_row = pg_traits_draw(traits, PG_HOST_ONE_ROW, rng) > 0;
+    malice.sees_checks = pg_traits_draw(traits, PG_HOST_SEES_CHECKS, rng) > 0;
+    malice.sleeps = (uint64_t)pg_traits_draw(traits, PG_HOST_SLEEPS, rng);
+    malice.lies = (uint64_t)pg_traits_draw(traits, PG_HOST_LIES, rng);
+    return malice;
+}
+
+/* They are counted out and not drawn, so that a run has just the share that it was given. */
+static void perhaps_corrupt(struct pg_population *population, struct resident *resident)
+{
+    struct pg_rng *rng = &population->sim->rng;
+    population->saboteurs_owed += pg_traits_draw(resident->traits, PG_HOST_SABOTEURS, rng);
+    if (population->saboteurs_owed < 0.5)
+        return;
+    population->saboteurs_owed--;
+    resident->host->config.conduct.malice = draw_malice(resident->traits, rng);
+    resident->rejoins = pg_traits_draw(resident->traits, PG_HOST_REJOINS, rng) > 0;
 }
 
 /* A trace numbers its owners, and has each one's hosts together. */
@@ -230,11 +256,13 @@ static void add_hosts(struct pg_population *population)
             sum += weight_of(traits);
             population->owner.hosts_left = 0;
             for (size_t i = population->residents.count; (double)i < round(hosts * sum / total);
-                 i++)
+                 i++) {
                 population->census.speed +=
                     add_host(population, traits, draw_router(population),
                              (pg_time)((double)scenario->join * (double)i / hosts))
                         ->config.speed;
+                perhaps_corrupt(population, population->residents.items[i]);
+            }
         }
     }
 }
@@ -247,9 +275,53 @@ static void replace(struct pg_population *population, struct resident *resident)
     struct pg_sim_host *host = resident->host;
     pg_sim_disk_erase(host);
     population->owner = (struct owner){0};
-    pg_sim_set_side(add_host(population, resident->traits, host->config.router, 0), host->side);
+    struct pg_sim_host *heir = add_host(population, resident->traits, host->config.router, 0);
+    pg_sim_set_side(heir, host->side);
+    heir->config.conduct.malice = host->config.conduct.malice;
+    population->residents.items[heir->index]->rejoins = resident->rejoins;
     resident->traits = NULL;
     population->census.replaced++;
+}
+
+static void rejoin(void *owner)
+{
+    struct resident *resident = owner;
+    if (!resident->traits)
+        return;
+    pg_sim_stop(resident->host, PG_STOP_LEAVE);
+    replace(resident->population, resident);
+}
+
+static void on_ban(void *context, const struct pg_id *peer)
+{
+    const struct pg_population *population = context;
+    PG_EACH (each, population->residents) {
+        struct resident *resident = *each;
+        if (!resident->rejoins || !pg_id_equal(pg_sim_id(resident->host), peer))
+            continue;
+        resident->rejoin.fire = rejoin;
+        resident->rejoin.owner = resident;
+        pg_agenda_set(&population->sim->agenda, &resident->rejoin, pg_sim_now(population->sim));
+    }
+}
+
+void pg_population_introduce(struct pg_population *population, struct pg_sim_host *submitter)
+{
+    enum { TASKS_ON_RECORD = 1000 };
+    struct pg_rng *rng = &population->sim->rng;
+    PG_EACH (resident, population->residents) {
+        const struct pg_traits *traits = (*resident)->traits;
+        if (!traits ||
+            !(pg_traits_have(traits, PG_HOST_PASSES) || pg_traits_have(traits, PG_HOST_RECORD)))
+            continue;
+        struct pg_repute repute = {.passes = (uint64_t)pg_traits_draw(traits, PG_HOST_PASSES, rng)};
+        if (pg_traits_have(traits, PG_HOST_RECORD)) {
+            repute.track.correct =
+                (uint64_t)llround(TASKS_ON_RECORD * pg_traits_draw(traits, PG_HOST_RECORD, rng));
+            repute.track.wrong = TASKS_ON_RECORD - repute.track.correct;
+        }
+        pg_sim_recall_repute(submitter, (*resident)->host, repute);
+    }
 }
 
 static void restart(struct pg_population *population, struct resident *resident)
@@ -293,6 +365,8 @@ struct pg_population *pg_population_new(const struct pg_scenario *scenario, stru
     population->from = pg_sim_now(sim) + scenario->join + scenario->settle + scenario->idle;
     population->until = population->from + scenario->duration;
     population->churn = (struct pg_timer){.fire = churn, .owner = population};
+    sim->on_ban.tell = on_ban;
+    sim->on_ban.context = population;
     add_hosts(population);
     return population;
 }

@@ -28,4 +28,7 @@ struct pg_census {
 
 struct pg_census pg_population_census(const struct pg_population *population);
 
+/* Give a running submitter the reputes that the scenario says it has from earlier jobs. */
+void pg_population_introduce(struct pg_population *population, struct pg_sim_host *submitter);
+
 #endif

@@ -25,6 +25,10 @@ static const struct key KEYS[] = {
     {KEY(pace), "1", {PG_UNIT_COUNT, 1, 50000, "a whole number from 1 to 50000"}},
     {KEY(checkpoints), "1", {PG_UNIT_COUNT, 0, 1, "0 or 1"}},
     {KEY(deputies), "0", {PG_UNIT_COUNT, 0, 1, "0 or 1"}},
+    {KEY(one_group), "0", {PG_UNIT_COUNT, 0, 1, "0 or 1"}},
+    {KEY(epsilon),
+     "0.01",
+     {PG_UNIT_NUMBER, PG_LEAST_EPSILON, PG_MOST_EPSILON, "a number from 0.000001 to 0.5"}},
     {KEY(join), "10m", {PG_A_TIME}},
     {KEY(settle), "10m", {PG_A_TIME}},
     {KEY(idle), "0", {PG_A_TIME}},
@@ -219,13 +223,16 @@ static bool set_days(struct pg_scenario *scenario, const char *value, struct pg_
     return true;
 }
 
-/* Every scheduler but the eager one uses the groups. */
+/* It names a way of checking or a scheduler, and leaves the other as it is. Every scheduler but the
+ * eager one uses the groups. */
 static bool set_policy(struct pg_scenario *scenario, const char *value, struct pg_error *error)
 {
     const bool grouped = strcmp(value, "grouped") == 0;
-    return (value[0] && pg_terms_set(&scenario->terms, grouped ? "" : value, "", "", error)) ||
+    return pg_policy_parse(value, &scenario->terms.policy) ||
+           (value[0] && pg_terms_set(&scenario->terms, grouped ? "" : value, "", "", error)) ||
            pg_fail(error, PG_BAD_INPUT,
-                   "policy cannot be '%s': give grouped, eager, or a heuristic such as min-min",
+                   "policy cannot be '%s': give " PG_POLICY_NAMES
+                   "; or grouped, eager, or a heuristic such as min-min",
                    value);
 }
 
@@ -321,7 +328,10 @@ bool pg_scenario_complete(struct pg_scenario *scenario, struct pg_error *error)
                                "hosts that are not always in contact need checkpoints=\"0\"");
     }
     scenario->terms.no_checkpoints = !scenario->checkpoints;
+    scenario->terms.policy.epsilon = scenario->epsilon;
+    scenario->terms.policy.one_group = scenario->one_group;
     PG_EACH (application, scenario->applications) {
+        application->terms.policy = scenario->terms.policy;
         application->terms.no_checkpoints = !scenario->checkpoints;
         memcpy(application->terms.scheduler, scenario->terms.scheduler,
                sizeof scenario->terms.scheduler);

@@ -20,11 +20,11 @@ struct pg_class {
 /* Each `start` is measured from the beginning of `duration`. */
 struct pg_scenario {
     char *folder; /* that paths are relative to, with its slash */
-    uint64_t seed, hosts, max_connections, pace, checkpoints, deputies;
+    uint64_t seed, hosts, max_connections, pace, checkpoints, deputies, one_group;
     pg_time join, settle, idle, duration; /* the phases of a run, in order */
     pg_time clock_skew;
-    double converge;
-    struct pg_terms terms; /* its policy */
+    double converge, epsilon;
+    struct pg_terms terms; /* its scheduler and policy */
     struct {
         double cone, symmetric;
     } routers;

@@ -20,6 +20,8 @@ struct trait {
 
 #define A_FACTOR PG_UNIT_NUMBER, 1e-3, 1e6, "a number from 0.001 to 1000000"
 #define A_NUMBER PG_UNIT_NUMBER, 0, 1e6, "a number from 0 to 1000000"
+#define A_COUNT PG_UNIT_COUNT, 0, 1e6, "a whole number up to 1000000"
+#define A_CHOICE PG_UNIT_COUNT, 0, 1, "0 or 1"
 
 /* The lines have no default here: it is the network's. */
 static const struct trait HOST_TRAITS[PG_HOST_TRAITS + 1] = {
@@ -48,6 +50,17 @@ static const struct trait HOST_TRAITS[PG_HOST_TRAITS + 1] = {
                            1,
                            {PG_UNIT_COUNT, 1, 1e6, "a whole number from 1 to 1000000"}},
     [PG_HOST_OWNER] = {"owner", 0, {PG_UNIT_COUNT, 0, 0x1p53, "a whole number"}},
+    [PG_HOST_MODEL] = {"model", 0, {A_COUNT}},
+    [PG_HOST_SABOTEURS] = {"saboteurs", 0, {PG_A_SHARE}},
+    [PG_HOST_LYING] = {"lying", 0.1, {PG_A_SHARE}},
+    [PG_HOST_COLLUDES] = {"colludes", 0, {A_CHOICE}},
+    [PG_HOST_ONE_ROW] = {"one_row", 0, {A_CHOICE}},
+    [PG_HOST_SEES_CHECKS] = {"sees_checks", 0, {A_CHOICE}},
+    [PG_HOST_SLEEPS] = {"sleeps", 0, {A_COUNT}},
+    [PG_HOST_LIES] = {"lies", 0, {A_COUNT}},
+    [PG_HOST_REJOINS] = {"rejoins", 0, {A_CHOICE}},
+    [PG_HOST_PASSES] = {"passes", 0, {A_COUNT}},
+    [PG_HOST_RECORD] = {"record", 0, {PG_A_SHARE}},
 };
 
 static const struct trait JOB_TRAITS[PG_APP_TRAITS + 1] = {
@@ -62,12 +75,14 @@ static const struct trait JOB_TRAITS[PG_APP_TRAITS + 1] = {
     [PG_APP_CHUNK_ROWS] = {"chunk_rows", 0, {PG_ROWS}},
     [PG_APP_WHOLE] = {"whole", 0, {PG_A_SIZE}},
     [PG_APP_BUILD] = {"build", 0.5, {PG_A_TIME}},
-    [PG_APP_KNOWN] = {"known", 0, {PG_UNIT_COUNT, 0, 1, "0 or 1"}},
+    [PG_APP_KNOWN] = {"known", 0, {A_CHOICE}},
+    [PG_APP_REMOTE] = {"remote", 0, {A_CHOICE}},
     [PG_APP_SPEED] = {"speed", 0, {A_NUMBER}},
     [PG_APP_MAX_CONNECTIONS] = {"max_connections", 256, {PG_CONNECTIONS}},
 };
 
 _Static_assert((int)PG_APP_TRAITS <= (int)PG_HOST_TRAITS, "one array holds either");
+_Static_assert(PG_HOST_TRAITS <= 32, "`given` has a bit for each");
 
 static const struct trait *table_of(enum pg_sort sort)
 {

@@ -57,8 +57,10 @@ static void submit(void *owner)
         pg_agenda_set(&sim->agenda, &order->due, pg_sim_now(sim) + PG_SECOND);
         return;
     }
-    if (!application->begun)
+    if (!application->begun) {
         application->sent_before = application->submitter->usage.bytes_sent;
+        pg_population_introduce(application->workload->population, application->submitter);
+    }
     application->begun = true;
     order->submitted_at = pg_sim_now(sim);
     order->outcome = pg_sim_submit(application->submitter, &order->config);
@@ -88,6 +90,7 @@ static struct pg_sim_job_config draw_job(const struct pg_traits *traits, struct 
     config.whole = (uint64_t)pg_traits_draw(traits, PG_APP_WHOLE, rng);
     config.build = (pg_time)(pg_traits_draw(traits, PG_APP_BUILD, rng) * PG_SECOND) + 1;
     config.known = pg_traits_draw(traits, PG_APP_KNOWN, rng) > 0;
+    config.remote = pg_traits_draw(traits, PG_APP_REMOTE, rng) > 0;
     return config;
 }
 
@@ -163,8 +166,13 @@ size_t pg_workload_applications(const struct pg_workload *workload)
 uint64_t pg_workload_accepted(const struct pg_workload *workload, size_t application)
 {
     uint64_t accepted = 0;
-    PG_EACH (order, workload->applications.items[application]->orders)
-        accepted += (*order)->outcome ? (*order)->outcome->accepted : 0;
+    uint64_t wrong = 0;
+    PG_EACH (order, workload->applications.items[application]->orders) {
+        if (!(*order)->outcome)
+            continue;
+        accepted += (*order)->outcome->accepted;
+        pg_sim_count_findings((*order)->outcome, &accepted, &wrong);
+    }
     return accepted;
 }
 
@@ -174,6 +182,7 @@ static struct pg_tally tally_job(const struct order *order, struct pg_metrics *m
     const struct pg_workload *workload = order->application->workload;
     const struct pg_sim_outcome *outcome = order->outcome;
     const struct pg_report *report = pg_sim_report(outcome);
+    const struct pg_verdict *verdict = &report->verdict;
     pg_metrics_add_all(metrics, &outcome->metrics);
     pg_metrics_add_requests(metrics, report);
     if (!outcome->report)
@@ -186,11 +195,18 @@ static struct pg_tally tally_job(const struct order *order, struct pg_metrics *m
                              .accepted = outcome->accepted,
                              .wrong = outcome->wrong,
                              .executions = outcome->executions,
+                             .wrong_rows = outcome->wrong_rows,
+                             .checks = verdict->recomputed + verdict->repeated,
+                             .caught = verdict->convicts.count,
+                             .unverified = verdict->unverified,
+                             .row_bound = verdict->has_row_bound ? verdict->row_bound : NAN,
+                             .task_bound = verdict->has_task_bound ? verdict->task_bound : NAN,
                              .work = (double)order->config.rows * order->config.row_cost,
                              .figures = pg_metrics_figures(metrics),
                              .state = report->state,
                              .start = pg_seconds(order->submitted_at - workload->from),
                              .seconds = outcome->report ? pg_seconds(outcome->duration) : NAN};
+    pg_sim_count_findings(outcome, &tally.accepted, &tally.wrong);
     PG_EACH (share, report->shares)
         tally.donors += share->rows > 0;
     return tally;
@@ -206,6 +222,10 @@ static void add_up(struct pg_tally *sum, struct pg_metrics *metrics, const struc
     sum->accepted += tally->accepted;
     sum->wrong += tally->wrong;
     sum->executions += tally->executions;
+    sum->wrong_rows += tally->wrong_rows;
+    sum->checks += tally->checks;
+    sum->caught += tally->caught;
+    sum->unverified += tally->unverified;
     sum->work += tally->work;
     pg_metrics_add_all(metrics, part);
     pg_metrics_free(part);

@@ -8,14 +8,16 @@
 struct pg_tally {
     const char *application; /* the scenario's; NULL for all */
     uint64_t jobs, jobs_done;
-    uint64_t tasks, accepted, wrong, executions; /* as in pg_sim_outcome */
-    double work;                                 /* seconds at speed 1 */
+    uint64_t tasks, accepted, wrong, wrong_rows, executions; /* as in pg_sim_outcome */
+    uint64_t checks, caught, unverified;                     /* as in the reports */
+    double work;                                             /* seconds at speed 1 */
     struct pg_figures figures;
 
     /* Of one job. */
     enum pg_job_state state;
-    double start, seconds; /* from the beginning of `duration`; NaN until it has ended */
-    uint64_t donors;       /* whose results stand */
+    double start, seconds;        /* from the beginning of `duration`; NaN until it has ended */
+    uint64_t donors;              /* whose results stand */
+    double row_bound, task_bound; /* NaN where none is earned */
 };
 
 /* The owner frees the arrays. */

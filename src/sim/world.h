@@ -12,7 +12,9 @@
 struct pg_sim_payload {
     size_t holders;
     uint64_t size, fingerprint;
-    double seconds; /* that it took to compute, if it is an output */
+    double seconds;          /* that it took to compute, if it is an output */
+    struct pg_range spoiled; /* the rows of a wrong output that are wrong; none for all */
+    enum pg_errand errand;   /* of an input; a real one does not show it */
 };
 
 /* An answer on its way to a host's own node. */
@@ -56,6 +58,8 @@ struct pg_sim_host {
     struct pg_timer quit; /* after a failed join */
     PG_VEC(struct pg_sim_post *) posts;
     struct pg_sim_device device;
+    uint64_t lies;                          /* so far */
+    PG_VEC(struct pg_sim_locker *) lockers; /* of evidence */
     struct pg_sim_offer offer;
 
     PG_VEC(struct pg_sim_socket *) sockets;
@@ -89,6 +93,11 @@ struct pg_sim {
     PG_VEC(struct pg_sim_question *) questions;
     PG_VEC(struct pg_sim_job *) jobs;
     struct pg_index jobs_by_id; /* and by program, and by table */
+
+    struct {
+        void (*tell)(void *context, const struct pg_id *peer); /* or NULL */
+        void *context;
+    } on_ban; /* when a node catches a peer */
 
     uint64_t accepted; /* links, to number them */
     struct pg_sim_segment *spare_segments;

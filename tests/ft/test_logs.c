@@ -80,9 +80,8 @@ TEST(a_log_amounts_to_the_same_in_any_order)
     struct pg_ledger forward = {0}, scattered = {0};
     for (size_t i = 0; i < LINES; i++) {
         const uint64_t first = pg_rng_below(&rng, 1000);
-        lines[i] = (struct pg_line){{first, first + 1 + pg_rng_below(&rng, 40)},
-                                    i % 2 ? PG_ENTRY_RESULT : PG_ENTRY_INPUT,
-                                    false};
+        lines[i] = (struct pg_line){.rows = {first, first + 1 + pg_rng_below(&rng, 40)},
+                                    .kind = i % 2 ? PG_ENTRY_RESULT : PG_ENTRY_INPUT};
         pg_ledger_add(&forward, lines[i]);
     }
     for (size_t i = 0; i < 2 * LINES; i++)
@@ -98,9 +97,9 @@ TEST(a_damaged_line_counts_for_nothing)
 {
     struct pg_ledger ledger = {0};
     size_t line = 0;
-    pg_ledger_add(&ledger, (struct pg_line){{0, 10}, PG_ENTRY_INPUT, false});
-    pg_ledger_add(&ledger, (struct pg_line){{5, 20}, PG_ENTRY_INPUT, false});
-    pg_ledger_add(&ledger, (struct pg_line){{0, 8}, PG_ENTRY_RESULT, false});
+    pg_ledger_add(&ledger, (struct pg_line){.rows = {0, 10}, .kind = PG_ENTRY_INPUT});
+    pg_ledger_add(&ledger, (struct pg_line){.rows = {5, 20}, .kind = PG_ENTRY_INPUT});
+    pg_ledger_add(&ledger, (struct pg_line){.rows = {0, 8}, .kind = PG_ENTRY_RESULT});
     assert_true(pg_ledger_find_input(&ledger, 6, &line) && line == 1);
     assert_false(pg_ledger_lacks(&ledger, PG_ENTRY_RESULT, (struct pg_range){2, 8}));
 

@@ -265,8 +265,7 @@ static bool merge_tail(struct rig *rig, rig_kernel kernel, uint64_t first, struc
     struct pg_task task = pg_grid_task_of_rows(&rig->plan->grid, &rig->plan->launch,
                                                (struct pg_range){first, rows.end});
     void *payload = compute(rig, kernel, task);
-    const struct pg_id author = pg_id_of(&rows.first, sizeof rows.first);
-    const bool ok = pg_job_merge(rig->job, &task, rows, &author, payload, &rig->error);
+    const bool ok = pg_job_merge(rig->job, &task, rows, payload, &rig->error);
     free(payload);
     pg_task_free(&task);
     return ok;

@@ -98,23 +98,6 @@ static void count_rows(const struct view *view, uint64_t i)
     *AT(int64_t, 0, i) = (int64_t)i;
 }
 
-TEST(spooled_results_are_kept_by_chunk_and_author)
-{
-    struct rig *rig = rig_open("long *y", LINE("", "rows 10"), true);
-    assert_true(rig_merge(rig, count_rows, (struct pg_span){0, 3}));
-    assert_true(rig_merge(rig, count_rows, (struct pg_span){6, 4}));
-    for (uint64_t chunk = 0; chunk < 10; chunk++) {
-        const uint64_t first = chunk < 3 ? 0 : 6;
-        const struct pg_id expected = pg_id_of(&first, sizeof first);
-        struct pg_id author;
-        uint64_t value;
-        const bool kept = pg_job_recall(rig->job, chunk, &author, &value, &rig->error);
-        assert_int_equal(kept, chunk < 3 || chunk >= 6);
-        assert_true(!kept || (value == chunk && pg_id_equal(&author, &expected)));
-    }
-    rig_close(rig);
-}
-
 static size_t open_files(void)
 {
     DIR *dir = opendir("/proc/self/fd");
@@ -244,8 +227,7 @@ TEST(a_trillion_rows_merge_backwards)
         for (uint64_t i = 0; i < span.count; i++)
             payload[i] = pg_grid_rows(grid, (struct pg_span){span.first + i, 1});
         struct pg_task task = pg_grid_task(grid, &rig->plan->launch, span);
-        assert_ok(pg_job_merge(rig->job, &task, pg_task_range(&task), &(struct pg_id){0}, payload,
-                               &rig->error),
+        assert_ok(pg_job_merge(rig->job, &task, pg_task_range(&task), payload, &rig->error),
                   &rig->error);
         pg_task_free(&task);
     }
@@ -316,7 +298,6 @@ int main(void)
         cmocka_unit_test(a_split_writes_every_byte_of_its_payload),
         cmocka_unit_test(a_bad_cell_fails_its_split),
         cmocka_unit_test(spooled_rows_outlive_a_change_to_the_input),
-        cmocka_unit_test(spooled_results_are_kept_by_chunk_and_author),
         cmocka_unit_test(without_a_spool_only_early_results_touch_the_disk),
         cmocka_unit_test(a_full_disk_is_the_machines_fault),
         cmocka_unit_test(reductions_go_beside_rows_in_files_of_their_own),

@@ -27,9 +27,9 @@ TEST(service_time_and_record)
 {
     assert_near(pg_service_time(0.95, 40), 38, 1e-12);
     assert_near(pg_service_time(0.74, 20), 14.8, 1e-12);
-    assert_near(pg_record(&(struct pg_standing){0}), 0.65, 0);
-    assert_near(pg_record(&(struct pg_standing){.correct = 49, .unfinished = 1}), 0.98, 1e-12);
-    assert_near(pg_record(&(struct pg_standing){.correct = 7, .wrong = 1, .unfinished = 2}), 0.7,
+    assert_near(pg_record(&(struct pg_track){0}), 0.65, 0);
+    assert_near(pg_record(&(struct pg_track){.correct = 49, .unfinished = 1}), 0.98, 1e-12);
+    assert_near(pg_record(&(struct pg_track){.correct = 7, .wrong = 1, .unfinished = 2}), 0.7,
                 1e-12);
 }
 

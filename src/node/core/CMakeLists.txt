@@ -3,11 +3,11 @@ pg_library(core
     action.c node.c
     card.c dialback.c join.c links.c member.c neighbours.c peers.c ping.c reach.c relay.c
     publisher.c searches.c survey.c
-    blobs.c fetches.c report.c standings.c uploads.c work.c
+    blobs.c fetches.c report.c reputes.c standings.c uploads.c work.c
     custody/appointment.c custody/chief.c custody/deputy.c custody/dossier.c custody/exchange.c
-    custody/log.c custody/owner.c custody/shares.c custody/ties.c
+    custody/convictions.c custody/log.c custody/owner.c custody/shares.c custody/ties.c
     donor/donor.c donor/intake.c donor/stints.c donor/turns.c
     run/backups.c run/coordinator.c run/copies.c run/deadlines.c run/faults.c run/forecast.c
     run/lending.c run/placing.c run/planning.c run/recruit.c run/results.c run/review.c
-    run/seats.c
+    run/errands.c run/evidence.c run/rulings.c run/seats.c
   USES pg_base pg_dht pg_exec_device pg_ft pg_job_form pg_net pg_sched m)

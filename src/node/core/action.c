@@ -34,6 +34,10 @@ void pg_action_free(struct pg_action *action)
     free(action->allotment);
     free(action->observation);
     free(action->model);
+    free(action->repute);
+    if (action->plan)
+        free(action->plan->grid.starts);
+    free(action->plan);
     if (action->report)
         pg_report_clear(action->report);
     free(action->report);

@@ -31,19 +31,20 @@ enum pg_action_kind {
     PG_ACTION_PINGED,   /* number, text, route, round_trip, transfer (the time for the bytes) */
 
     /* Storage. */
-    PG_ACTION_REMEMBER_PEER,  /* contact */
-    PG_ACTION_FORGET_PEER,    /* id */
-    PG_ACTION_REMEMBER_MODEL, /* model */
-    PG_ACTION_STORE_BLOB,     /* id, peer, payload -> BLOB_STORED */
-    PG_ACTION_REMOVE_BLOB,    /* id */
+    PG_ACTION_REMEMBER_PEER,   /* contact */
+    PG_ACTION_FORGET_PEER,     /* id */
+    PG_ACTION_REMEMBER_MODEL,  /* model */
+    PG_ACTION_REMEMBER_REPUTE, /* repute */
+    PG_ACTION_STORE_BLOB,      /* id, peer, payload -> BLOB_STORED */
+    PG_ACTION_REMOVE_BLOB,     /* id */
 
     /* A device, which is given one thing at a time. `id` is the program. `peer` names whose it is,
      * for the sandbox and the compile cache: this node's own id only for its owner's.
      * RUN computes `rows` of the task, as pg_task_part() would have them; `number` counts its runs.
      */
     PG_ACTION_PREPARE, /* device, id, peer -> PREPARED, FAULT or BLOB_LOST */
-    PG_ACTION_RUN,     /* device, id, peer, launch, task, payload, rows, number -> RAN, etc. */
-    PG_ACTION_ABORT,   /* device: hurry the answer, which will be ignored */
+    PG_ACTION_RUN, /* device, id, peer, launch, task, payload, rows, number, hashes -> RAN, etc. */
+    PG_ACTION_ABORT, /* device: hurry the answer, which will be ignored */
 
     /* The log of job `id`, whose actions take effect in order. Its lines count from 0. A write
      * that fails is reported by the next SYNC, and no more are made.
@@ -51,8 +52,17 @@ enum pg_action_kind {
     PG_ACTION_APPEND,  /* id, message (the entry), payload; number: 1 if the job is the owner's */
     PG_ACTION_SYNC,    /* id, number -> SYNCED */
     PG_ACTION_RECITE,  /* id, number, line -> RECITED */
-    PG_ACTION_EXCERPT, /* id, number, line, rows, task, launch -> SPLIT, or RECITED with an error */
+    PG_ACTION_EXCERPT, /* id, number, line, rows, task, launch, hashes -> SPLIT, or RECITED */
     PG_ACTION_DISCARD, /* id: remove it, if there is one */
+
+    /* The evidence of job `id`, whose actions take effect in order: outputs that are kept until
+     * they have been checked. Any of them may be answered by JOB_FAILED. */
+    PG_ACTION_OPEN_EVIDENCE,  /* id, plan */
+    PG_ACTION_KEEP,           /* id, number, exhibits[0], rows (of it), payload, hashes -> KEPT */
+    PG_ACTION_COMPARE,        /* id, number, exhibits, rows (of both) -> COMPARED */
+    PG_ACTION_GAUGE,          /* id, exhibits[0]: pg_gauge_add() it, for later comparisons */
+    PG_ACTION_RETRIEVE,       /* id, number, exhibits[0] -> RETRIEVED */
+    PG_ACTION_CLOSE_EVIDENCE, /* id: no more answers */
 
     /* The owner's job `id`; PLAN is also for one that this node coordinates as a deputy.
      * For its data, see job/job.h. There is one MERGE at a time, and its
@@ -60,8 +70,8 @@ enum pg_action_kind {
     PG_ACTION_PLAN,    /* id, allotment: pg_allot() it -> PLANNED */
     PG_ACTION_OBSERVE, /* id, observation, number: 1 if the job is another's */
     PG_ACTION_BIND,    /* id, signature -> BOUND */
-    PG_ACTION_SPLIT,   /* id, number, task -> SPLIT */
-    PG_ACTION_MERGE,   /* id, task, rows, peer, payload, number -> MERGED */
+    PG_ACTION_SPLIT,   /* id, number, task, hashes, errand -> SPLIT */
+    PG_ACTION_MERGE,   /* id, task, rows, payload, number -> MERGED */
     PG_ACTION_FINISH,  /* id -> FINISHED */
     PG_ACTION_PRINT,   /* id, text: the kernel's printf output */
     PG_ACTION_END,     /* id, report: the last action for the job; later answers are ignored */
@@ -73,6 +83,8 @@ struct pg_action {
     uint64_t link, via, number, size;
     enum pg_route route;
     bool initiator;
+    bool hashes_input, hashes_output;
+    enum pg_errand errand; /* never sent; the emulator's saboteurs may be given sight of it */
     unsigned rounds;
     size_t line;
     pg_time round_trip, transfer;
@@ -90,6 +102,9 @@ struct pg_action {
     struct pg_allotment *allotment;
     struct pg_observation *observation;
     struct pg_bayes *model;
+    struct pg_repute *repute;
+    struct pg_plan *plan; /* with no checks or wholes */
+    struct pg_exhibit exhibits[2];
 };
 
 void pg_action_free(struct pg_action *action);

@@ -4,7 +4,7 @@
 #define PG_NODE_CORE_EVENT_H
 
 #include "base/time.h"
-#include "job/job.h"
+#include "ft/court/court.h"
 #include "node/core/peer.h"
 #include "sched/allot.h"
 #include "sched/bayes.h"
@@ -20,6 +20,7 @@ struct pg_submission {
     struct pg_id program; /* a blob that the host can open until the job ends */
     uint64_t program_size;
     uint32_t own_devices; /* a bit for each of this node's devices that may run it */
+    uint32_t referees;    /* and for those that may check it, if none of them does */
     bool use_peers;
     pg_time timeout;       /* or 0 */
     struct pg_terms terms; /* checked */
@@ -34,10 +35,11 @@ enum pg_event_kind {
     PG_EVENT_TIME, /* the deadline has come */
 
     /* At start-up, in this order. LISTENING comes again when the machine's addresses change. */
-    PG_EVENT_LISTENING,      /* addresses, count: where it might be dialled; flag: nowhere else */
-    PG_EVENT_PEER_RECALLED,  /* contact */
-    PG_EVENT_BLOB_RECALLED,  /* id, size */
-    PG_EVENT_MODEL_RECALLED, /* model */
+    PG_EVENT_LISTENING,       /* addresses, count: where it might be dialled; flag: nowhere else */
+    PG_EVENT_PEER_RECALLED,   /* contact */
+    PG_EVENT_BLOB_RECALLED,   /* id, size */
+    PG_EVENT_MODEL_RECALLED,  /* model */
+    PG_EVENT_REPUTE_RECALLED, /* repute */
     /* After the SUBMIT of each job that is resumed, every log's entries in turn. */
     PG_EVENT_ENTRY_RECALLED, /* id, line, message, size, duration (the log's age); flag: its last */
     PG_EVENT_JOIN,           /* addresses, count; flag: a member on the LAN may answer instead */
@@ -48,6 +50,7 @@ enum pg_event_kind {
     /* duration: others may use the devices for this long from now, or PG_NEVER as at the start.
      * When it is over their finished rows go back, and then their seats end. */
     PG_EVENT_OFFER,
+    PG_EVENT_REGARD, /* peer, text (its name), number (an enum pg_regard) */
     PG_EVENT_LEAVE,
 
     /* The owner's questions. The caller picks `number`, and the answer repeats it. */
@@ -66,18 +69,26 @@ enum pg_event_kind {
     PG_EVENT_BLOB_STORED, /* id, peer, size, error; flag: the bytes were wrong, not the disk */
     PG_EVENT_BLOB_UNSENT, /* link, id: it cannot be opened */
     PG_EVENT_PREPARED,    /* device, signature, text (the device's name) */
-    PG_EVENT_RAN,         /* device, payload, size, text (its printing) */
+    PG_EVENT_RAN,         /* device, payload, size, text (its printing), digests */
     PG_EVENT_FAULT,       /* device, fault, text; flag: the worker was killed at a task */
     PG_EVENT_BLOB_LOST,   /* device, id: nothing was done, as this stored blob cannot be opened */
     PG_EVENT_PLANNED,     /* id, allotment */
     PG_EVENT_BOUND,       /* id, plan (borrowed until the job ends) */
-    PG_EVENT_SPLIT,       /* id, number, payload, size */
+    PG_EVENT_SPLIT,       /* id, number, payload, size, digests */
     PG_EVENT_MERGED,      /* id */
     PG_EVENT_FINISHED,    /* id */
     /* id, error: in place of any answer from BOUND on, or unasked; flag: shelve it */
     PG_EVENT_JOB_FAILED,
-    PG_EVENT_SYNCED,  /* id, number, error; flag: the whole log has been given up, for its room */
-    PG_EVENT_RECITED, /* id, number, line, message, payload, size, error */
+    PG_EVENT_SYNCED,    /* id, number, error; flag: the whole log has been given up, for its room */
+    PG_EVENT_RECITED,   /* id, number, line, message, payload, size, error */
+    PG_EVENT_KEPT,      /* id, number, digests */
+    PG_EVENT_COMPARED,  /* id, number, difference */
+    PG_EVENT_RETRIEVED, /* id, number, payload, size */
+};
+
+/* The hashes of a task's payloads: only those that the action asked for. */
+struct pg_digests {
+    struct pg_id input, output;
 };
 
 struct pg_event {
@@ -100,6 +111,9 @@ struct pg_event {
     const struct pg_plan *plan;
     const struct pg_allotment *allotment;
     const struct pg_bayes *model;
+    const struct pg_repute *repute;
+    struct pg_digests digests;
+    struct pg_difference difference;
 };
 
 #endif

@@ -64,6 +64,14 @@ enum pg_admission pg_node_admit(struct pg_node *node, pg_time now, uint64_t link
 bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view *view);
 const struct pg_report *pg_node_job(const struct pg_node *node, size_t index); /* its owner's */
 const struct pg_report *pg_node_held_job(const struct pg_node *node, size_t index); /* as deputy */
+const struct pg_repute *pg_node_repute(const struct pg_node *node, size_t index); /* its own too */
+
+/* Never NULL, but a stranger's is all zeros. */
+const struct pg_repute *pg_node_repute_of(const struct pg_node *node, const struct pg_id *id);
+
+/* As pg_court_finding(), for a job of the owner's: what would be merged if it ended now. */
+bool pg_node_finding(const struct pg_node *node, const struct pg_id *job, size_t *cursor,
+                     struct pg_finding *finding);
 
 struct pg_member_status {
     const struct pg_contact *self; /* with the addresses that have passed the dial-back test */

@@ -5,6 +5,7 @@
 #include "base/id.h"
 #include "base/time.h"
 #include "exec/device.h"
+#include "ft/credibility.h"
 #include "net/address.h"
 #include "net/identity.h"
 #include "sched/standing.h"
@@ -45,10 +46,11 @@ struct pg_peer_view {
     size_t device_count;
     struct pg_hours hours;
 
-    struct pg_standing standing; /* up to now, unlike its contact's */
-    double reliability;          /* the chance that it delivers a task in time */
-    struct pg_prospect prospect; /* in seconds, for a task as long as this node's last */
-    double round_trip;           /* seconds, or 0 if no job has timed it */
+    struct pg_standing standing;    /* up to now, unlike its contact's */
+    const struct pg_repute *repute; /* never NULL, but a stranger's is all zeros */
+    double reliability;             /* the chance that it delivers a task in time */
+    struct pg_prospect prospect;    /* in seconds, for a task as long as this node's last */
+    double round_trip;              /* seconds, or 0 if no job has timed it */
 };
 
 #endif

@@ -76,6 +76,7 @@ struct pg_peer *pg_peers_add(struct pg_node *node, const struct pg_id *id)
     PG_PUSH(node->peers, peer);
     pg_index_add(&node->peers_by_id, pg_index_key(id), peer);
     pg_peer_changed(node, peer);
+    peer->known_at = node->news;
     return peer;
 }
 

@@ -21,7 +21,8 @@ struct pg_share *pg_report_share(struct pg_report *report, const struct pg_autho
             high = middle;
     }
     const size_t added = report->shares.count;
-    struct pg_share share = {.peer = author->peer, .device_index = author->device_index};
+    struct pg_share share = {
+        .peer = author->peer, .device_index = author->device_index, .credibility = -1};
     memcpy(share.name, author->name, sizeof share.name);
     memcpy(share.device, author->device, sizeof share.device);
     PG_PUSH(report->shares, share);
@@ -43,6 +44,31 @@ void pg_report_credit(struct pg_report *report, const struct pg_author *author, 
     report->checkpoints += !ends_task;
 }
 
+/* A result whose rows were not all new may be taken back in several parts. */
+void pg_report_debit(struct pg_report *report, struct pg_share *share, uint64_t rows,
+                     bool ends_task)
+{
+    share->rows -= PG_MIN(rows, share->rows);
+    share->tasks -= ends_task && share->tasks;
+    report->rows_done -= PG_MIN(rows, report->rows_done);
+    report->tasks -= ends_task && report->tasks;
+    report->checkpoints -= !ends_task && report->checkpoints;
+}
+
+void pg_report_convict(struct pg_report *report, const struct pg_id *peer,
+                       const struct pg_entry *conviction)
+{
+    struct pg_verdict *verdict = &report->verdict;
+    for (size_t i = verdict->convicts.count; i-- > 0;)
+        if (pg_id_equal(&verdict->convicts.items[i].id, peer))
+            PG_REMOVE(verdict->convicts, i);
+    if (!conviction)
+        return;
+    struct pg_convict convict = {.id = *peer, .charge = conviction->charge};
+    memcpy(convict.name, conviction->author.name, sizeof convict.name);
+    PG_PUSH(verdict->convicts, convict);
+}
+
 void pg_report_set_state(struct pg_report *report, enum pg_job_state state, const char *reason)
 {
     free(report->reason);
@@ -55,4 +81,5 @@ void pg_report_clear(struct pg_report *report)
     free(report->reason);
     free(report->shares.items);
     free(report->by_peer.items);
+    free(report->verdict.convicts.items);
 }

@@ -3,7 +3,7 @@
 #define PG_NODE_CORE_REPORT_H
 
 #include "base/alloc.h"
-#include "ft/entry.h"
+#include "ft/verdict.h"
 #include "node/core/peer.h"
 
 enum pg_job_state { PG_JOB_WAITING, PG_JOB_RUNNING, PG_JOB_DONE, PG_JOB_FAILED, PG_JOB_CANCELLED };
@@ -16,7 +16,8 @@ struct pg_share {
     unsigned device_index;
     char name[PG_NAME_MAX], device[PG_DEVICE_TEXT_MAX];
     uint64_t rows, tasks; /* whose results stand */
-    uint64_t rejected;    /* results that were not of the task's size */
+    uint64_t rejected;    /* results that were wrong, or not of the task's size */
+    double credibility;   /* negative if it is not known */
 };
 
 struct pg_report {
@@ -33,6 +34,8 @@ struct pg_report {
     uint64_t bytes_sent; /* inputs and blobs, to other peers */
     PG_VEC(struct pg_share) shares;
     PG_VEC(size_t) by_peer; /* their indices, sorted */
+
+    struct pg_verdict verdict;
 
     uint64_t rows_resumed;       /* read back from this node's log */
     uint64_t rows_from_deputies; /* that they scheduled */
@@ -60,6 +63,14 @@ struct pg_share *pg_report_share(struct pg_report *report, const struct pg_autho
 /* Count a result, of which so many rows are new. */
 void pg_report_credit(struct pg_report *report, const struct pg_author *author, uint64_t rows,
                       bool ends_task);
+
+/* Undo that. */
+void pg_report_debit(struct pg_report *report, struct pg_share *share, uint64_t rows,
+                     bool ends_task);
+
+/* Name a convict; or with no `conviction`, clear its name. */
+void pg_report_convict(struct pg_report *report, const struct pg_id *peer,
+                       const struct pg_entry *conviction);
 
 /* `reason` is copied, and may be NULL. */
 void pg_report_set_state(struct pg_report *report, enum pg_job_state state, const char *reason);

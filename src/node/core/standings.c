@@ -99,9 +99,9 @@ static struct pg_prospect prospect_of(const struct pg_node *node, const struct p
 {
     const struct pg_standing standing = pg_standing_now(node, peer);
     const double availability = pg_availability(&standing);
-    return (struct pg_prospect){availability,
-                                pg_service_time(availability, pg_offered_seconds(node, peer)),
-                                pg_record(&standing), task};
+    return (struct pg_prospect){
+        availability, pg_service_time(availability, pg_offered_seconds(node, peer)),
+        pg_record(&pg_node_repute_of(node, &peer->contact.id)->track), task};
 }
 
 static double reliability_of(const struct pg_node *node, const struct pg_peer *peer, double rating)
@@ -117,6 +117,7 @@ void pg_standings_describe(const struct pg_node *node, const struct pg_peer *pee
     for (size_t i = 0; i < peer->device_count; i++)
         rating = fmax(rating, pg_device_rating(&peer->devices[i].device));
     view->standing = pg_standing_now(node, peer);
+    view->repute = pg_node_repute_of(node, &peer->contact.id);
     view->prospect = prospect_of(node, peer, node->task_seconds);
     view->reliability = reliability_of(node, peer, rating);
     view->round_trip = peer->dealings.round_trip;

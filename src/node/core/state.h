@@ -66,6 +66,7 @@ struct pg_peer {
 
     uint64_t changed_at;           /* node->news at its last change: see pg_peers_changed_since() */
     struct pg_peer *newer, *older; /* in that order */
+    uint64_t known_at;             /* node->news when it was first heard of */
     uint64_t surveyed_in;          /* the last survey that counted it */
 
     struct pg_dealings dealings;
@@ -110,7 +111,9 @@ struct pg_node {
     struct pg_table table;
     struct pg_shelf shelf;
 
-    pg_time offers_until; /* its devices, to others; 0 if it does not now */
+    pg_time offers_until;               /* its devices, to others; 0 if it does not now */
+    PG_VEC(struct pg_repute *) reputes; /* none is ever removed */
+    struct pg_index reputes_by_id;
     struct pg_bayes model;
     pg_time model_stored_at;
     double task_seconds; /* in its last job */

@@ -4,6 +4,7 @@
 #include "node/core/custody/custody.h"
 #include "node/core/donor/donor.h"
 #include "node/core/fetches.h"
+#include "node/core/reputes.h"
 #include "node/core/run/coordinator.h"
 #include "node/core/standings.h"
 #include "node/core/uploads.h"
@@ -59,10 +60,19 @@ static void recall_model(struct pg_node *node, const struct pg_event *event)
     node->model = *event->model;
 }
 
+static void on_regard(struct pg_node *node, const struct pg_event *event)
+{
+    pg_reputes_regard(node, event);
+    pg_coordinator_regard(node, &event->peer);
+    pg_donor_turn_away(node);
+}
+
 static void (*const handlers[])(struct pg_node *node, const struct pg_event *event) = {
     [PG_EVENT_BLOB_RECALLED] = pg_blobs_add,
     [PG_EVENT_MODEL_RECALLED] = recall_model,
     [PG_EVENT_ENTRY_RECALLED] = pg_custody_recall,
+    [PG_EVENT_REPUTE_RECALLED] = pg_reputes_recall,
+    [PG_EVENT_REGARD] = on_regard,
     [PG_EVENT_OFFER] = pg_donor_offer,
     [PG_EVENT_SUBMIT] = pg_coordinator_submit,
     [PG_EVENT_CANCEL] = on_cancel,
@@ -80,6 +90,9 @@ static void (*const handlers[])(struct pg_node *node, const struct pg_event *eve
     [PG_EVENT_JOB_FAILED] = pg_coordinator_job_event,
     [PG_EVENT_SYNCED] = pg_custody_synced,
     [PG_EVENT_RECITED] = pg_custody_recited,
+    [PG_EVENT_KEPT] = pg_coordinator_job_event,
+    [PG_EVENT_COMPARED] = pg_coordinator_job_event,
+    [PG_EVENT_RETRIEVED] = pg_coordinator_job_event,
 };
 
 void pg_work_open(struct pg_node *node)
@@ -100,6 +113,7 @@ void pg_work_close(struct pg_node *node)
     pg_uploads_free(node->uploads);
     pg_fetches_free(node->fetches);
     pg_blobs_free(node->blobs);
+    pg_reputes_free(node);
 }
 
 struct pg_message_route pg_work_route(size_t body)

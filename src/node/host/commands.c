@@ -113,14 +113,12 @@ static const struct question {
     json_t *(*answer)(struct pg_host *host, const json_t *request, struct pg_error *error);
     void (*attend)(struct pg_host *host, struct pg_caller *caller, const json_t *request);
 } QUESTIONS[] = {
-    {"cancel", pg_job_commands_cancel, NULL},
-    {"invite", invite, NULL},
-    {"jobs", pg_job_commands_list, NULL},
-    {"leave", NULL, leave},
-    {"peers", NULL, pg_inquire_peers},
-    {"ping", NULL, pg_inquire_ping},
-    {"status", show_status, NULL},
-    {"trace", list_observations, NULL},
+    {"ban", NULL, pg_inquire_regard},     {"cancel", pg_job_commands_cancel, NULL},
+    {"forgive", NULL, pg_inquire_regard}, {"invite", invite, NULL},
+    {"jobs", pg_job_commands_list, NULL}, {"leave", NULL, leave},
+    {"peers", NULL, pg_inquire_peers},    {"ping", NULL, pg_inquire_ping},
+    {"status", show_status, NULL},        {"trace", list_observations, NULL},
+    {"trust", NULL, pg_inquire_regard},
 };
 
 static const struct question *find_question(const char *name, struct pg_error *error)

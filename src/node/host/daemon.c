@@ -184,6 +184,11 @@ static void recall_peer(void *host, const struct pg_stored_peer *peer)
     pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_PEER_RECALLED, .contact = &contact});
 }
 
+static void recall_repute(void *host, const struct pg_repute *repute)
+{
+    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_REPUTE_RECALLED, .repute = repute});
+}
+
 static bool recall_model(struct pg_host *host, struct pg_error *error)
 {
     struct pg_bayes model;
@@ -197,6 +202,7 @@ static bool recall(struct daemon *daemon, struct pg_error *error)
 {
     struct pg_host *host = &daemon->host;
     return (!daemon->was_member || pg_store_list_peers(host->store, recall_peer, host, error)) &&
+           pg_store_list_reputes(host->store, recall_repute, host, error) &&
            pg_blob_store_list(host->blobs, recall_blob, host, error) && recall_model(host, error);
 }
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "node/host/blob_checks.h"
 #include "node/host/blob_store.h"
+#include "node/host/evidence.h"
 #include "node/host/inquiries.h"
 #include "node/host/jobs.h"
 #include "node/host/logs.h"
@@ -90,6 +91,11 @@ static void remember_model(struct pg_host *host, struct pg_action *action)
         pg_store_put_model(host->store, action->model);
 }
 
+static void remember_repute(struct pg_host *host, struct pg_action *action)
+{
+    pg_store_put_repute(host->store, action->repute);
+}
+
 static void observe(struct pg_host *host, struct pg_action *action)
 {
     const bool is_own_job = action->number == 0;
@@ -145,6 +151,7 @@ static void (*const performers[])(struct pg_host *host, struct pg_action *action
     [PG_ACTION_REMEMBER_PEER] = remember_peer,
     [PG_ACTION_FORGET_PEER] = forget_peer,
     [PG_ACTION_REMEMBER_MODEL] = remember_model,
+    [PG_ACTION_REMEMBER_REPUTE] = remember_repute,
     [PG_ACTION_STORE_BLOB] = pg_network_store_blob,
     [PG_ACTION_REMOVE_BLOB] = remove_blob,
     [PG_ACTION_PREPARE] = pg_blob_checks_begin,
@@ -155,6 +162,12 @@ static void (*const performers[])(struct pg_host *host, struct pg_action *action
     [PG_ACTION_RECITE] = pg_logs_perform,
     [PG_ACTION_EXCERPT] = pg_logs_perform,
     [PG_ACTION_DISCARD] = pg_logs_perform,
+    [PG_ACTION_OPEN_EVIDENCE] = pg_evidence_perform,
+    [PG_ACTION_KEEP] = pg_evidence_perform,
+    [PG_ACTION_COMPARE] = pg_evidence_perform,
+    [PG_ACTION_GAUGE] = pg_evidence_perform,
+    [PG_ACTION_RETRIEVE] = pg_evidence_perform,
+    [PG_ACTION_CLOSE_EVIDENCE] = pg_evidence_perform,
     [PG_ACTION_PLAN] = plan,
     [PG_ACTION_OBSERVE] = observe,
     [PG_ACTION_BIND] = pg_jobs_perform,
@@ -207,6 +220,7 @@ bool pg_host_open(struct pg_host *host, struct pg_error *error)
     randombytes_buf(&host->config.node.seed, sizeof host->config.node.seed);
     host->config.node.crypto = (struct pg_crypto){pg_identity_sign, pg_identity_verify};
     host->inquiries = pg_inquiries_new();
+    host->evidence = pg_evidence_new(host);
     host->planner = pg_strand_new(&host->loop);
     host->core = pg_node_new(&host->config.node);
     host->workers = pg_workers_new();
@@ -232,6 +246,7 @@ void pg_host_close(struct pg_host *host)
     pg_host_stop(host);
     uv_run(&host->loop, UV_RUN_DEFAULT);
     pg_strand_close(host->planner);
+    pg_evidence_free(host->evidence);
     pg_logs_close(host->logs);
     uv_run(&host->loop, UV_RUN_DEFAULT);
     uv_loop_close(&host->loop);

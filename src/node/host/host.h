@@ -32,6 +32,7 @@ struct pg_host {
     struct pg_workers *workers;
     struct pg_jobs *jobs;
     struct pg_logs *logs;
+    struct pg_evidence *evidence;
     struct pg_inquiries *inquiries;
     struct pg_strand *planner;
     struct pg_observations observations;

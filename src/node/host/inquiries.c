@@ -2,15 +2,18 @@
 
 #include "dht/distance.h"
 #include "node/host/json.h"
+#include "node/host/store.h"
 
 enum { LEAST_ID_DIGITS = 4 };
 
 struct inquiry {
     uint64_t number;
     struct pg_caller *caller;
-    char *target; /* of a ping: a name or the start of an id; NULL for `peers` */
+    char *target; /* a name or the start of an id; NULL for `peers` */
     struct pg_id peer;
     uint64_t bytes;
+    bool is_regard; /* and no ping */
+    enum pg_regard regard;
 };
 
 struct pg_inquiries {
@@ -51,6 +54,35 @@ static void ask_core(struct pg_host *host, struct inquiry inquiry, enum pg_event
                                           .size = inquiry.bytes});
 }
 
+static bool is_listed(const struct pg_host *host, const struct pg_id *id)
+{
+    struct pg_peer_view peer;
+    for (size_t i = 0; pg_node_peer(host->core, i, &peer); i++)
+        if (pg_id_equal(&peer.contact->id, id) && peer.contact->name[0])
+            return true;
+    return false;
+}
+
+/* The next of those that are trusted or banned, and that the node has otherwise forgotten. */
+static const struct pg_repute *next_forgotten(const struct pg_host *host, size_t *index)
+{
+    const struct pg_repute *repute;
+    do
+        repute = pg_node_repute(host->core, (*index)++);
+    while (repute && (repute->regard == PG_REGARD_NONE || is_listed(host, &repute->id)));
+    return repute;
+}
+
+static json_t *describe_forgotten(const struct pg_repute *repute)
+{
+    struct pg_contact contact = {.id = repute->id};
+    memcpy(contact.name, repute->name, sizeof contact.name);
+    return pg_json_peer(&(struct pg_peer_view){.contact = &contact,
+                                               .lost = true,
+                                               .repute = repute,
+                                               .prospect.record = pg_record(&repute->track)});
+}
+
 static json_t *list_peers(const struct pg_host *host)
 {
     json_t *peers = json_array();
@@ -58,6 +90,9 @@ static json_t *list_peers(const struct pg_host *host)
     for (size_t i = 0; pg_node_peer(host->core, i, &peer); i++)
         if (peer.contact->name[0])
             json_array_append_new(peers, pg_json_peer(&peer));
+    const struct pg_repute *repute;
+    for (size_t i = 0; (repute = next_forgotten(host, &i));)
+        json_array_append_new(peers, describe_forgotten(repute));
     return peers;
 }
 
@@ -72,12 +107,11 @@ void pg_inquire_peers(struct pg_host *host, struct pg_caller *caller, const json
         ask_core(host, (struct inquiry){.caller = caller}, PG_EVENT_SURVEY);
 }
 
-static bool is_called(const struct pg_contact *contact, const char *target)
+static bool is_called(const struct pg_id *id, const char *name, const char *target)
 {
     const size_t length = strlen(target);
-    return strcmp(contact->name, target) == 0 ||
-           (length >= LEAST_ID_DIGITS &&
-            strncmp(pg_id_hex(&contact->id).text, target, length) == 0);
+    return strcmp(name, target) == 0 ||
+           (length >= LEAST_ID_DIGITS && strncmp(pg_id_hex(id).text, target, length) == 0);
 }
 
 /* How many peers go by `target`. A machine that was set up again leaves its old identity behind
@@ -87,7 +121,7 @@ static size_t find_peer(const struct pg_host *host, const char *target, struct p
     size_t present = 0, gone = 0;
     struct pg_peer_view peer;
     for (size_t i = 0; pg_node_peer(host->core, i, &peer); i++) {
-        if (!peer.contact->name[0] || !is_called(peer.contact, target))
+        if (!peer.contact->name[0] || !is_called(&peer.contact->id, peer.contact->name, target))
             continue;
         const bool is_present = !peer.lost && !peer.contact->left;
         if (is_present || !present)
@@ -95,6 +129,16 @@ static size_t find_peer(const struct pg_host *host, const char *target, struct p
         ++*(is_present ? &present : &gone);
     }
     return present ? present : gone;
+}
+
+static void refuse_target(struct inquiry inquiry, size_t matches)
+{
+    struct pg_error error;
+    pg_error_set(&error, PG_BAD_INPUT,
+                 "%s peer is called '%s' or has an id that starts so; `peergrid peers` lists them",
+                 matches ? "more than one" : "no", inquiry.target);
+    pg_caller_refuse(inquiry.caller, &error);
+    free(inquiry.target);
 }
 
 static void ping(struct pg_host *host, struct inquiry inquiry, bool surveyed)
@@ -106,12 +150,67 @@ static void ping(struct pg_host *host, struct inquiry inquiry, bool surveyed)
         ask_core(host, inquiry, matches ? PG_EVENT_PING : PG_EVENT_SURVEY);
         return;
     }
-    struct pg_error error;
-    pg_error_set(&error, PG_BAD_INPUT,
-                 "%s peer is called '%s' or has an id that starts so; `peergrid peers` lists them",
-                 matches ? "more than one" : "no", inquiry.target);
-    pg_caller_refuse(inquiry.caller, &error);
+    refuse_target(inquiry, matches);
+}
+
+/* Anyone may take any name, so here one that has gone counts as much as one that is present. */
+static size_t find_only_peer(const struct pg_host *host, const char *target,
+                             struct pg_repute *found)
+{
+    size_t matches = 0;
+    struct pg_peer_view peer;
+    const struct pg_repute *repute;
+    for (size_t i = 0; pg_node_peer(host->core, i, &peer); i++) {
+        if (peer.contact->name[0] && is_called(&peer.contact->id, peer.contact->name, target)) {
+            found->id = peer.contact->id;
+            memcpy(found->name, peer.contact->name, sizeof found->name);
+            matches++;
+        }
+    }
+    for (size_t i = 0; (repute = next_forgotten(host, &i));) {
+        if (is_called(&repute->id, repute->name, target)) {
+            *found = *repute;
+            matches++;
+        }
+    }
+    return matches;
+}
+
+static void regard(struct pg_host *host, struct inquiry inquiry, bool surveyed)
+{
+    struct pg_repute found = {0};
+    const size_t matches = find_only_peer(host, inquiry.target, &found);
+    if (matches == 0 && !surveyed) {
+        ask_core(host, inquiry, PG_EVENT_SURVEY);
+        return;
+    }
+    if (matches != 1) {
+        refuse_target(inquiry, matches);
+        return;
+    }
+    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_REGARD,
+                                          .peer = found.id,
+                                          .text = found.name,
+                                          .number = inquiry.regard});
+    pg_store_flush(host->store);
+    pg_caller_answer(inquiry.caller, json_pack("{ss so sb sb}", "id", pg_id_hex(&found.id).text,
+                                               "name", pg_json_text(found.name), "trusted",
+                                               inquiry.regard == PG_REGARD_TRUSTED, "banned",
+                                               inquiry.regard == PG_REGARD_BANNED));
     free(inquiry.target);
+}
+
+void pg_inquire_regard(struct pg_host *host, struct pg_caller *caller, const json_t *request)
+{
+    const char *command = pg_json_string(request, "command");
+    regard(host,
+           (struct inquiry){.caller = caller,
+                            .target = pg_strdup(pg_json_string(request, "peer")),
+                            .is_regard = true,
+                            .regard = strcmp(command, "trust") == 0 ? PG_REGARD_TRUSTED
+                                      : strcmp(command, "ban") == 0 ? PG_REGARD_BANNED
+                                                                    : PG_REGARD_NONE},
+           false);
 }
 
 void pg_inquire_ping(struct pg_host *host, struct pg_caller *caller, const json_t *request)
@@ -142,7 +241,7 @@ static json_t *describe_ping(const struct pg_host *host, const struct inquiry *i
 static void conclude(struct pg_host *host, struct inquiry inquiry, const struct pg_action *action)
 {
     if (inquiry.target && action->kind == PG_ACTION_SURVEYED) {
-        ping(host, inquiry, true);
+        (inquiry.is_regard ? regard : ping)(host, inquiry, true);
         return;
     }
     if (action->text) {

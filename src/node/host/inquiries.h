@@ -1,4 +1,5 @@
-/* node/host/inquiries.h: the commands that may have to ask the swarm first: `peers` and `ping`. */
+/* node/host/inquiries.h: the commands that may have to ask the swarm first: `peers`, `ping`, and
+ * `trust`, `ban` and `forgive`. */
 #ifndef PG_NODE_HOST_INQUIRIES_H
 #define PG_NODE_HOST_INQUIRIES_H
 
@@ -11,6 +12,7 @@ void pg_inquiries_free(struct pg_inquiries *inquiries);
 /* Each answers and dismisses the caller, now or later. */
 void pg_inquire_peers(struct pg_host *host, struct pg_caller *caller, const json_t *request);
 void pg_inquire_ping(struct pg_host *host, struct pg_caller *caller, const json_t *request);
+void pg_inquire_regard(struct pg_host *host, struct pg_caller *caller, const json_t *request);
 
 /* PG_ACTION_SURVEYED and PG_ACTION_PINGED. */
 void pg_inquiries_answered(struct pg_host *host, struct pg_action *action);

@@ -58,6 +58,7 @@ struct chore {
     struct pg_job *opened;
     const struct pg_plan *plan;
     json_t *report;
+    struct pg_id digest;
     bool succeeded;
     struct pg_error error;
 };
@@ -91,6 +92,12 @@ static struct job *find(const struct pg_host *host, const struct pg_id *id)
 bool pg_jobs_is_live(const struct pg_host *host, const struct pg_id *id)
 {
     return find(host, id) != NULL;
+}
+
+bool pg_jobs_is_on_its_own(const struct pg_host *host, const struct pg_id *id)
+{
+    const struct job *job = find(host, id);
+    return job && job->on_its_own;
 }
 
 bool pg_jobs_watch(struct pg_host *host, const struct pg_id *id, struct pg_watcher watcher)
@@ -186,14 +193,18 @@ static bool run_split(struct chore *chore)
     struct pg_layout layout;
     pg_task_layout(&chore->action.task, &chore->job->plan->launch, &layout);
     chore->payload = pg_payload_in_memory(layout.in_size, &chore->error);
-    return chore->payload && pg_job_split(chore->job->data, &chore->action.task,
-                                          chore->payload->bytes, &chore->error);
+    if (!chore->payload ||
+        !pg_job_split(chore->job->data, &chore->action.task, chore->payload->bytes, &chore->error))
+        return false;
+    if (chore->action.hashes_input)
+        chore->digest = pg_id_of(chore->payload->bytes, chore->payload->size);
+    return true;
 }
 
 static bool run_merge(struct chore *chore)
 {
     return pg_job_merge(chore->job->data, &chore->action.task, chore->action.rows,
-                        &chore->action.peer, chore->payload->bytes, &chore->error);
+                        chore->payload->bytes, &chore->error);
 }
 
 static bool run_finish(struct chore *chore)
@@ -253,6 +264,7 @@ static void answer_core(struct job *job, struct chore *chore)
         event.number = chore->action.number;
         event.payload = pg_payload_hold(chore->payload);
         event.size = chore->payload->size;
+        event.digests.input = chore->digest;
     }
     pg_host_step(job->host, &event);
 }
@@ -434,6 +446,16 @@ static struct job *new_job(struct pg_host *host, struct pg_request *request, str
     return job;
 }
 
+/* A device that --require rules out may well be unable to run the kernel, but trying costs little.
+ */
+static uint32_t referees_for(const struct pg_host *host, const struct pg_request *request)
+{
+    const struct pg_node_config *node = &host->config.node;
+    const int named =
+        request->device ? pg_device_select(node->devices, node->device_count, request->device) : -1;
+    return named >= 0 ? 1U << named : host->config.own_devices;
+}
+
 /* The report is stored at once, so that a job that dies with its node is still listed. */
 static void begin(struct job *job, struct pg_submission submission)
 {
@@ -446,6 +468,8 @@ static void begin(struct job *job, struct pg_submission submission)
     submission.detached = request->detach;
     submission.timeout = request->timeout;
     submission.terms = request->terms;
+    submission.terms.policy = pg_request_policy(request);
+    submission.referees = referees_for(host, request);
     submission.row_work = last_row_work(host->jobs, &job->program_id);
 
     PG_PUSH(host->jobs->live, job);

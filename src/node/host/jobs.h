@@ -22,6 +22,9 @@ bool pg_jobs_resume(struct pg_host *host, struct pg_request *request, const stru
 
 bool pg_jobs_is_live(const struct pg_host *host, const struct pg_id *id);
 
+/* Whether no command waits for it, so that a fault of this machine should only shelve it. */
+bool pg_jobs_is_on_its_own(const struct pg_host *host, const struct pg_id *id);
+
 /* Add a watcher to a live job. False if its outputs go to the command that started it. */
 bool pg_jobs_watch(struct pg_host *host, const struct pg_id *id, struct pg_watcher watcher);
 

@@ -97,6 +97,8 @@ const char *pg_route_name(enum pg_route route)
 
 static const char *peer_state(const struct pg_peer_view *peer)
 {
+    if (pg_repute_is_banned(peer->repute))
+        return "banned";
     if (peer->contact->left)
         return "left";
     if (peer->lost)
@@ -115,7 +117,9 @@ static void describe_standing(json_t *object, const struct pg_peer_view *peer)
     static const char *const groups[] = {"A", "B", "C", "D"};
     const struct pg_hours hours = peer->hours;
     set_figure(object, "reliability", peer->reliability);
-    set(object, "credibility", json_null());
+    set_figure(object, "credibility", pg_repute_credibility(peer->repute));
+    set_count(object, "checks_passed", peer->repute->passes);
+    set(object, "trusted", json_boolean(peer->repute->regard == PG_REGARD_TRUSTED));
     set(object, "group", json_string(groups[pg_group_of(&peer->prospect)]));
     set(object, "group_by_record", json_string(groups[pg_credible_group_of(&peer->prospect)]));
     set_figure(object, "availability", peer->prospect.availability);
@@ -163,7 +167,36 @@ static json_t *describe_share(const struct pg_share *share)
     set_count(object, "rows", share->rows);
     set_count(object, "tasks", share->tasks);
     set_count(object, "rejected", share->rejected);
-    set(object, "credibility", json_null());
+    set_figure(object, "credibility", share->credibility < 0 ? INFINITY : share->credibility);
+    return object;
+}
+
+static json_t *describe_verdict(const struct pg_verdict *verdict)
+{
+    json_t *object = json_object(), *names = json_array(), *ids = json_array();
+    struct pg_buf summary = {0};
+    PG_EACH (convict, verdict->convicts) {
+        json_array_append_new(names, pg_json_text(convict->name));
+        json_array_append_new(ids, json_string(pg_id_hex(&convict->id).text));
+    }
+    pg_verdict_describe(verdict, &summary);
+    set(object, "policy", json_string(pg_policy_name(&verdict->policy).text));
+    set(object, "row_bound", verdict->has_row_bound ? json_real(verdict->row_bound) : json_null());
+    set(object, "task_bound",
+        verdict->has_task_bound ? json_real(verdict->task_bound) : json_null());
+    set_count(object, "checks", verdict->recomputed + verdict->repeated);
+    set(object, "blacklisted", names);
+    set(object, "blacklisted_ids", ids);
+    set(object, "unit", json_string(pg_unit_name(verdict->unit)));
+    set_count(object, "recomputed", verdict->recomputed);
+    set_count(object, "repeated", verdict->repeated);
+    set(object, "dishonest_at_most",
+        verdict->has_task_bound ? json_integer((json_int_t)verdict->dishonest) : json_null());
+    set_count(object, "unverified", verdict->unverified);
+    set_count(object, "settled_by_class", verdict->by_class);
+    set(object, "unverifiable", json_boolean(verdict->unsteady));
+    set(object, "summary", pg_json_text(pg_buf_text(&summary)));
+    pg_buf_free(&summary);
     return object;
 }
 
@@ -198,9 +231,7 @@ json_t *pg_json_report(const struct pg_report *report, pg_time now)
     set(object, "seconds", json_real(pg_seconds(now - report->started_at)));
     set_count(object, "bytes_sent", report->bytes_sent);
     set(object, "peers", peers);
-    set(object, "verification",
-        json_pack("{ss sn sn si s[]}", "policy", "off", "row_bound", "task_bound", "checks", 0,
-                  "blacklisted"));
+    set(object, "verification", describe_verdict(&report->verdict));
     return object;
 }
 

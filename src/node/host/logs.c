@@ -31,6 +31,7 @@ struct errand {
     struct pg_buf entry;
     char *failure;
     bool gave_way;
+    struct pg_id digest;
 };
 
 struct pg_logs *pg_logs_new(struct pg_host *host, struct pg_error *error)
@@ -125,9 +126,8 @@ static void recite(void *context)
         errand->failure = pg_strdup(error.text);
 }
 
-static void excerpt(void *context)
+static void cut_input(struct errand *errand)
 {
-    struct errand *errand = context;
     struct pg_action *action = &errand->action;
     const struct pg_task parcel = {action->rows.first, &action->rows.end, 1, false};
     recite(errand);
@@ -144,6 +144,14 @@ static void excerpt(void *context)
         errand->failure = pg_strdup(error.text);
     pg_payload_drop(errand->payload);
     errand->payload = part;
+}
+
+static void excerpt(void *context)
+{
+    struct errand *errand = context;
+    cut_input(errand);
+    if (errand->payload && errand->action.hashes_input)
+        errand->digest = pg_id_of(errand->payload->bytes, errand->payload->size);
 }
 
 static void discard(void *context)
@@ -175,6 +183,7 @@ static void answer(void *context)
                              .number = action->number,
                              .line = action->line,
                              .flag = errand->gave_way,
+                             .digests.input = errand->digest,
                              .message = pg_buf_bytes(&errand->entry),
                              .size = errand->payload ? errand->payload->size : 0,
                              .error = errand->failure ? &error : NULL};

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "exec/usage.h"
 #include "node/host/json.h"
 
 static size_t count_paths(const struct pg_spec *spec,
@@ -17,6 +18,18 @@ static size_t count_paths(const struct pg_spec *spec,
 size_t pg_request_inputs(const struct pg_request *request)
 {
     return count_paths(request->spec, pg_spec_input);
+}
+
+struct pg_policy pg_request_policy(const struct pg_request *request)
+{
+    struct pg_policy policy = pg_spec_policy(request->spec);
+    struct pg_program program;
+    struct pg_error error;
+    if (!request->local && pg_program_decode(pg_buf_bytes(&request->program), &program, &error)) {
+        policy.exact = !pg_may_use_floats(program.source, program.options);
+        pg_program_free(&program);
+    }
+    return policy;
 }
 
 json_t *pg_request_pack(const struct pg_request *request)

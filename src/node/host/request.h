@@ -43,6 +43,7 @@ struct pg_watcher {
     "the job goes on when the node starts again, and then `peergrid fetch %s` gets its output"
 
 size_t pg_request_inputs(const struct pg_request *request);
+struct pg_policy pg_request_policy(const struct pg_request *request);
 
 /* The control socket's `run` command. The files travel beside it. */
 json_t *pg_request_pack(const struct pg_request *request);

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "node/host/store_figures.h"
 #include "node/host/store_schema.h"
 
@@ -155,6 +156,7 @@ struct row {
     struct pg_id id;
     char *text;
     struct pg_buf figures;
+    int number;
     struct pg_stored_peer peer;
 };
 
@@ -171,7 +173,7 @@ static void read_addresses(sqlite3_stmt *query, int column, struct pg_stored_pee
     }
 }
 
-/* The columns are a text, and then perhaps: figures; an id; a peer's addresses and flag. */
+/* The columns are a text, and then perhaps: figures; an id; a peer's addresses and a number. */
 static void copy_row(sqlite3_stmt *query, rows *found)
 {
     struct row row = {0};
@@ -183,7 +185,7 @@ static void copy_row(sqlite3_stmt *query, rows *found)
     }
     if (columns > 3) {
         read_addresses(query, 3, &row.peer);
-        row.peer.left = sqlite3_column_int(query, 4) != 0;
+        row.number = sqlite3_column_int(query, 4);
     }
     const void *figures = columns > 1 ? sqlite3_column_blob(query, 1) : NULL;
     if (figures)
@@ -202,14 +204,18 @@ static void free_rows(rows found)
     free(found.items);
 }
 
-static bool select_rows(struct pg_store *store, const struct statement *statement, rows *found,
-                        struct pg_error *error)
+void pg_store_flush(struct pg_store *store)
 {
     pthread_mutex_lock(&store->lock);
     while (store->queue.count > 0 || store->busy)
         pthread_cond_wait(&store->changed, &store->lock);
     pthread_mutex_unlock(&store->lock);
+}
 
+static bool select_rows(struct pg_store *store, const struct statement *statement, rows *found,
+                        struct pg_error *error)
+{
+    pg_store_flush(store);
     sqlite3_stmt *query = prepare(store->db, statement);
     int status = SQLITE_ERROR;
     while (query && (status = sqlite3_step(query)) == SQLITE_ROW)
@@ -276,8 +282,39 @@ bool pg_store_list_peers(struct pg_store *store,
     PG_EACH (row, found) {
         row->peer.id = row->id;
         row->peer.name = row->text;
+        row->peer.left = row->number != 0;
         row->peer.standing = pg_standing_unpack(pg_buf_bytes(&row->figures));
         visit(context, &row->peer);
+    }
+    free_rows(found);
+    return read;
+}
+
+void pg_store_put_repute(struct pg_store *store, const struct pg_repute *repute)
+{
+    struct statement put = {
+        .sql = "REPLACE INTO reputes (id, name, regard, figures) VALUES (?1, ?3, ?5, ?6)",
+        .id = repute->id,
+        .text = pg_strdup(repute->name),
+        .number = (int)repute->regard};
+    pg_repute_pack(repute, &put.figures);
+    enqueue(store, put);
+}
+
+bool pg_store_list_reputes(struct pg_store *store,
+                           void (*visit)(void *context, const struct pg_repute *repute),
+                           void *context, struct pg_error *error)
+{
+    const struct statement query = {.sql = "SELECT name, figures, id, NULL, regard FROM reputes"};
+    rows found = {0};
+    const bool read = select_rows(store, &query, &found, error);
+    PG_EACH (row, found) {
+        struct pg_repute repute = pg_repute_unpack(pg_buf_bytes(&row->figures));
+        repute.id = row->id;
+        if (row->number > PG_REGARD_NONE && row->number <= PG_REGARD_BANNED)
+            repute.regard = (enum pg_regard)row->number;
+        pg_text_copy_line(repute.name, sizeof repute.name, row->text);
+        visit(context, &repute);
     }
     free_rows(found);
     return read;

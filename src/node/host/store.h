@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/id.h"
+#include "ft/credibility.h"
 #include "net/address.h"
 #include "sched/bayes.h"
 
@@ -26,7 +27,8 @@ struct pg_stored_peer {
 /* Open the database in `home`, creating it or bringing it up to date. Hold the home's lock. */
 struct pg_store *pg_store_open(const char *home, struct pg_error *error);
 
-/* Waits until every write is committed. Accepts NULL. */
+/* Each waits until every write is committed. Closing accepts NULL. */
+void pg_store_flush(struct pg_store *store);
 void pg_store_close(struct pg_store *store);
 
 /* `*value` is for the caller to free, and NULL if the key is not set. */
@@ -42,6 +44,12 @@ void pg_store_forget_peer(struct pg_store *store, const struct pg_id *id);
 bool pg_store_list_peers(struct pg_store *store,
                          void (*visit)(void *context, const struct pg_stored_peer *peer),
                          void *context, struct pg_error *error);
+
+/* Likewise. A repute is never forgotten. */
+void pg_store_put_repute(struct pg_store *store, const struct pg_repute *repute);
+bool pg_store_list_reputes(struct pg_store *store,
+                           void (*visit)(void *context, const struct pg_repute *repute),
+                           void *context, struct pg_error *error);
 
 /* The model of peers' reliability: an untrained one, until the first put. */
 bool pg_store_get_model(struct pg_store *store, struct pg_bayes *model, struct pg_error *error);

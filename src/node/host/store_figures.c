@@ -4,9 +4,11 @@
 
 #include "base/alloc.h"
 
-enum { STANDING_FIGURES = 11, MODEL_FIGURES = 2 + 2 * PG_FEATURES * PG_FEATURE_BINS };
+/* Three of a standing's are unused, and are written as zeros. */
+enum { STANDING_FIGURES = 11, UNUSED_FIGURES = 3, REPUTE_FIGURES = 4 };
+enum { MODEL_FIGURES = 2 + 2 * PG_FEATURES * PG_FEATURE_BINS };
 
-_Static_assert(sizeof(struct pg_standing) == STANDING_FIGURES * sizeof(double) &&
+_Static_assert(sizeof(struct pg_standing) == (STANDING_FIGURES - UNUSED_FIGURES) * sizeof(double) &&
                    sizeof(struct pg_bayes) == MODEL_FIGURES * sizeof(double),
                "a new figure needs a new version of the database");
 
@@ -37,11 +39,17 @@ static bool unpack(struct pg_bytes bytes, double *figures, size_t count)
 
 void pg_standing_pack(const struct pg_standing *standing, struct pg_buf *out)
 {
-    const double figures[STANDING_FIGURES] = {
-        standing->minutes_up,         standing->minutes_down,          (double)standing->failures,
-        (double)standing->returns,    (double)standing->correct,       (double)standing->wrong,
-        (double)standing->unfinished, (double)standing->labelled,      (double)standing->delivered,
-        (double)standing->bytes_sent, (double)standing->bytes_received};
+    const double figures[STANDING_FIGURES] = {standing->minutes_up,
+                                              standing->minutes_down,
+                                              (double)standing->failures,
+                                              (double)standing->returns,
+                                              0,
+                                              0,
+                                              0,
+                                              (double)standing->labelled,
+                                              (double)standing->delivered,
+                                              (double)standing->bytes_sent,
+                                              (double)standing->bytes_received};
     pack(figures, STANDING_FIGURES, out);
 }
 
@@ -54,13 +62,28 @@ struct pg_standing pg_standing_unpack(struct pg_bytes bytes)
                                 .minutes_down = figures[1],
                                 .failures = (uint64_t)figures[2],
                                 .returns = (uint64_t)figures[3],
-                                .correct = (uint64_t)figures[4],
-                                .wrong = (uint64_t)figures[5],
-                                .unfinished = (uint64_t)figures[6],
                                 .labelled = (uint64_t)figures[7],
                                 .delivered = (uint64_t)figures[8],
                                 .bytes_sent = (uint64_t)figures[9],
                                 .bytes_received = (uint64_t)figures[10]};
+}
+
+void pg_repute_pack(const struct pg_repute *repute, struct pg_buf *out)
+{
+    const struct pg_track *track = &repute->track;
+    const double figures[REPUTE_FIGURES] = {(double)repute->passes, (double)track->correct,
+                                            (double)track->wrong, (double)track->unfinished};
+    pack(figures, REPUTE_FIGURES, out);
+}
+
+struct pg_repute pg_repute_unpack(struct pg_bytes bytes)
+{
+    double figures[REPUTE_FIGURES];
+    if (!unpack(bytes, figures, REPUTE_FIGURES))
+        return (struct pg_repute){0};
+    return (struct pg_repute){
+        .passes = (uint64_t)figures[0],
+        .track = {(uint64_t)figures[1], (uint64_t)figures[2], (uint64_t)figures[3]}};
 }
 
 void pg_model_pack(const struct pg_bayes *model, struct pg_buf *out)

@@ -17,6 +17,9 @@ static const char *const migrations[] = {
 
     "ALTER TABLE peers ADD COLUMN standing BLOB NOT NULL DEFAULT x'';"
     "CREATE TABLE models (name TEXT PRIMARY KEY, figures BLOB NOT NULL) WITHOUT ROWID;",
+
+    "CREATE TABLE reputes (id BLOB PRIMARY KEY, name TEXT NOT NULL, regard INTEGER NOT NULL,"
+    "                      figures BLOB NOT NULL) WITHOUT ROWID;",
 };
 
 static bool failed(sqlite3 *db, const char *path, struct pg_error *error)

@@ -5,6 +5,7 @@
 #include "exec/worker.h"
 #include "node/host/blob_store.h"
 #include "node/host/cache.h"
+#include "node/host/digests.h"
 #include "node/host/home.h"
 #include "node/host/jobs.h"
 #include "table/file.h"
@@ -39,6 +40,8 @@ struct work {
     struct pg_task task;
     struct pg_payload *input, *output;
     PG_VEC(struct pg_payload *) wholes;
+    bool hashes_output;
+    struct pg_payload *to_hash; /* the input of the whole task, or NULL */
 };
 
 struct pg_workers {
@@ -97,6 +100,7 @@ static void clear_work(struct work *work)
     free(work->wholes.items);
     pg_payload_drop(work->input);
     pg_payload_drop(work->output);
+    pg_payload_drop(work->to_hash);
     pg_task_free(&work->task);
     free(work->launch);
     *work = (struct work){0};
@@ -177,11 +181,19 @@ static void on_done(struct warm *warm, const struct pg_worker_news *news)
 {
     struct work *work = &warm->host->workers->work[warm->device];
     struct pg_payload *output = work->task.check ? NULL : work->output;
-    answer(warm->host, warm->device,
-           (struct pg_event){.kind = PG_EVENT_RAN,
-                             .payload = output ? pg_payload_hold(output) : NULL,
-                             .size = output ? output->size : 0,
-                             .text = news->printed});
+    const struct pg_event ran = {.kind = PG_EVENT_RAN,
+                                 .device = warm->device,
+                                 .payload = output ? pg_payload_hold(output) : NULL,
+                                 .size = output ? output->size : 0,
+                                 .text = news->printed};
+    if (!output || !work->hashes_output) {
+        answer(warm->host, warm->device, ran);
+        return;
+    }
+    struct pg_payload *input = work->to_hash;
+    work->to_hash = NULL;
+    clear_work(work);
+    pg_digests_answer(warm->host, &ran, input);
 }
 
 static void on_failed(struct warm *warm, enum pg_fault fault, const char *error,
@@ -419,6 +431,8 @@ static bool gather_task(struct pg_host *host, struct pg_action *action, struct w
     action->launch = NULL;
     action->task = (struct pg_task){0};
     work->input = action->payload ? pg_payload_hold(action->payload) : NULL;
+    work->to_hash = action->hashes_input ? pg_payload_hold(action->payload) : NULL;
+    work->hashes_output = action->hashes_output;
 
     for (size_t i = 0; i < work->launch->count; i++) {
         if (work->launch->args[i].role != PG_ROLE_WHOLE)

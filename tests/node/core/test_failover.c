@@ -78,7 +78,7 @@ TEST(a_silent_peer_is_replaced_in_seconds_and_not_blamed_if_it_returns)
     assert_in_range(took, 2 * PG_SECOND, 4 * PG_SECOND);
     swarm->hosts[1].silent = false;
     finish_in_seconds(swarm);
-    assert_int_equal(mock_peer(&swarm->hosts[0], &swarm->hosts[1]).standing.wrong, 0);
+    assert_int_equal(mock_peer(&swarm->hosts[0], &swarm->hosts[1]).repute->track.wrong, 0);
     mock_swarm_free(swarm);
 }
 

@@ -289,8 +289,8 @@ TEST(deliveries_and_losses_train_the_model_which_is_stored)
     assert_near(ada->model.samples[1], (double)tasks, 0);
 
     const struct pg_peer_view lost = mock_peer(ada, &swarm->hosts[1]);
-    assert_int_equal(lost.standing.unfinished, 1);
-    assert_true(lost.prospect.record < 1);
+    assert_int_equal(lost.standing.labelled, lost.standing.delivered + 1);
+    assert_near(lost.prospect.record, 0.65, 0); /* since nothing was checked */
     assert_true(lost.reliability < mock_peer(ada, &swarm->hosts[2]).reliability);
     assert_near(lost.round_trip, 0.002, 1e-4);
     mock_swarm_free(swarm);

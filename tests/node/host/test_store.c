@@ -147,8 +147,8 @@ TEST(a_version_1_database_learns_standings_and_a_model)
     struct pg_store *store = reopen(NULL);
     assert_figures(store, &stranger, &untrained);
 
-    const struct pg_stored_peer bob = {
-        .id = {{1}}, .standing = {0.1, 2.5, 3, 4, 5, 6, 7, 8, 9, 10, UINT64_C(1) << 50}};
+    const struct pg_stored_peer bob = {.id = {{1}},
+                                       .standing = {0.1, 2.5, 3, 4, 8, 9, 10, UINT64_C(1) << 50}};
     struct pg_bayes model = {.samples = {1.5, 2}};
     model.counts[1][PG_FEATURES - 1][PG_FEATURE_BINS - 1] = 0.3;
     pg_store_put_peer(store, &bob);

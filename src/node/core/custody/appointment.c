@@ -1,5 +1,6 @@
 /* Whether this node will be a deputy, and for whom. */
 #include "node/core/custody/dossier.h"
+#include "node/core/reputes.h"
 
 enum { DOSSIERS_MAX = 64, DOSSIERS_PER_OWNER = 16, STALE_SECONDS = 60 };
 
@@ -56,6 +57,8 @@ static const char *why_not_open(const struct pg_node *node, const struct appoint
     PG_EACH (job, node->custody->declined)
         if (pg_id_equal(job, &asked->charter->job))
             return "its owner has cancelled the job there";
+    if (pg_regard_for(node, &asked->charter->owner) == PG_REGARD_BANNED)
+        return "its owner has banned whoever sent the job";
     if (!node->config.donated || !node->config.keeps_for || !node->offers_until)
         return "it holds no jobs for others now";
     if (held >= DOSSIERS_MAX || owners >= DOSSIERS_PER_OWNER)
@@ -111,7 +114,11 @@ static void send_holding(struct pg_node *node, const struct pg_tie *tie)
     holding.results = pg_ranges_pack(&dossier->ledger.results, &holding.n_results);
     holding.covered = pg_ranges_pack(&dossier->ledger.covered, &holding.n_covered);
     holding.full = dossier->full;
+    const struct pg_packed_convictions convictions = pg_convictions_pack(dossier);
+    holding.convictions = convictions.fields;
+    holding.n_convictions = convictions.count;
     pg_send(node, tie->peer, PG_MESSAGE(HOLDING, holding, &holding));
+    pg_convictions_free(convictions);
     free(holding.results);
     free(holding.covered);
 }
@@ -150,6 +157,9 @@ static void follow(struct pg_node *node, struct pg_dossier *dossier, struct pg_p
     dossier->fresh_at = PG_MAX(dossier->fresh_at, node->now - asked->message->idle * PG_SECOND);
     if (!asked->is_share)
         keep_warrants(node, dossier, asked->message->warrants);
+    pg_convictions_hear(
+        node, dossier, true,
+        (struct pg_packed_convictions){asked->message->convictions, asked->message->n_convictions});
 
     struct pg_tie *tie = pg_tie_new(node, dossier, chief, PG_CHIEF, asked->message->tie);
     dossier->chief = tie;

@@ -5,6 +5,7 @@
 #include "node/core/peers.h"
 #include "node/core/publisher.h"
 #include "node/core/reach.h"
+#include "node/core/reputes.h"
 #include "node/core/searches.h"
 #include "node/core/standings.h"
 #include "node/core/survey.h"
@@ -43,6 +44,15 @@ void pg_chief_shun(const struct pg_node *node, struct pg_dossier *dossier,
         snprintf(dossier->refusal, sizeof dossier->refusal, "%s: %s", peer->contact.name, reason);
 }
 
+/* One that has only miscomputed may still hand over the results of others, which are sealed. */
+static bool is_disgraced(const struct pg_node *node, const struct pg_dossier *dossier,
+                         const struct pg_id *id)
+{
+    const struct pg_entry *conviction = pg_ledger_conviction(&dossier->ledger, id);
+    return (conviction && conviction->charge == PG_CHARGE_TAMPERING) ||
+           pg_regard_for(node, id) == PG_REGARD_BANNED;
+}
+
 bool pg_chief_may_ask(const struct pg_node *node, const struct pg_dossier *dossier,
                       const struct pg_id *id)
 {
@@ -51,7 +61,7 @@ bool pg_chief_may_ask(const struct pg_node *node, const struct pg_dossier *dossi
             return false;
     return !pg_id_equal(id, &node->self.contact.id) && !pg_tie_with(dossier, id) &&
            !(dossier->charter && pg_id_equal(id, &dossier->charter->owner)) &&
-           !is_shunned(node, dossier, id);
+           !is_shunned(node, dossier, id) && !is_disgraced(node, dossier, id);
 }
 
 void pg_chief_nominate(const struct pg_node *node, struct pg_dossier *dossier,
@@ -122,7 +132,11 @@ static void send_appointment(struct pg_node *node, const struct pg_tie *tie,
     appoint.region_bits = region.bits;
     if (tie->office == PG_MIRROR)
         appoint.results = pg_ranges_pack(&dossier->ledger.results, &appoint.n_results);
+    const struct pg_packed_convictions convictions = pg_convictions_pack(dossier);
+    appoint.convictions = convictions.fields;
+    appoint.n_convictions = convictions.count;
     pg_send(node, tie->peer, PG_MESSAGE(APPOINT, appoint, &appoint));
+    pg_convictions_free(convictions);
     free(appoint.results);
 }
 
@@ -168,7 +182,8 @@ void pg_custody_on_claim(struct pg_node *node, struct pg_incoming *in)
     struct pg_dossier *dossier = pg_dossier_named(node, claim->job);
     if (dossier && (!pg_dossier_is_own(dossier) || !dossier->run || !dossier->charter))
         return;
-    if (dossier && is_warranted(node, dossier, in))
+    if (dossier && is_warranted(node, dossier, in) &&
+        !is_disgraced(node, dossier, &in->from->contact.id))
         pg_chief_nominate(node, dossier,
                           (struct pg_nominee){in->from->contact.id, .office = PG_MIRROR});
     else
@@ -205,6 +220,8 @@ static struct pg_peer *best_candidate(const struct pg_node *node, const struct p
     PG_EACH (each, node->peers) {
         struct pg_peer *peer = *each;
         if (!peer->device_count || peer->lost || peer->contact.left ||
+            pg_is_banned(node, &peer->contact.id) ||
+            pg_ledger_conviction(&dossier->ledger, &peer->contact.id) ||
             !pg_terms_allow_peer(terms, &peer->contact.id, peer->contact.name) ||
             !pg_chief_may_ask(node, dossier, &peer->contact.id))
             continue;

@@ -65,7 +65,12 @@ uint64_t pg_dossier_input_end(const struct pg_dossier *dossier, uint64_t row);
 
 /* Ask the host for a task's input: from the owner's tables, or from a deputy's log. */
 void pg_dossier_split(struct pg_node *node, const struct pg_dossier *dossier, uint64_t number,
-                      struct pg_task task);
+                      struct pg_task task, bool hashed);
+
+/* The run has convicted a peer: log that, and see that deputies hear. A deputy's run is given back
+ * the rows that were done before it began, and are void now. */
+void pg_dossier_convict(struct pg_node *node, struct pg_dossier *dossier,
+                        const struct pg_entry *conviction);
 
 /* The run is about to be freed. */
 void pg_dossier_run_ended(struct pg_node *node, struct pg_dossier *dossier,

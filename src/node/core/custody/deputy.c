@@ -5,6 +5,7 @@
 #include "node/core/peers.h"
 #include "node/core/publisher.h"
 #include "node/core/reach.h"
+#include "node/core/reputes.h"
 
 /* From losing a chief to taking over: for the first mirror, and more for each one before it. */
 #define FIRST_GRACE (2 * PG_SECOND)
@@ -34,6 +35,7 @@ struct pg_dossier *pg_deputy_open(struct pg_node *node, struct pg_charter *chart
     dossier->report = (struct pg_report){.id = charter->job,
                                          .started_at = node->now,
                                          .rows = charter->plan.grid.rows,
+                                         .verdict.policy = charter->terms.policy,
                                          .is_deputy = true};
     memcpy(dossier->report.name, charter->name, sizeof charter->name);
     wait_for_turn(node, dossier);
@@ -176,6 +178,7 @@ static void start_running(struct pg_node *node, struct pg_dossier *dossier)
         return;
     dossier->run = pg_run_stand_in(node, dossier, dossier->charter, &dossier->ledger.results,
                                    is_share ? &dossier->region : NULL);
+    pg_convictions_apply(node, dossier);
     PG_EACH (tie, dossier->ties)
         PG_EACH (rows, (*tie)->promised)
             pg_run_lend(dossier->run, *rows);
@@ -220,7 +223,7 @@ static void describe(struct pg_dossier *dossier)
     if (dossier->has_failed)
         return;
     report->status = PG_OK;
-    if (is_finished(dossier))
+    if (is_finished(dossier) && !running)
         pg_report_set_state(report, PG_JOB_DONE, NULL);
     else if (running)
         pg_report_set_state(report, running->reason ? PG_JOB_WAITING : PG_JOB_RUNNING,
@@ -239,6 +242,8 @@ void pg_deputy_advance(struct pg_node *node, struct pg_dossier *dossier)
     else if (dossier->holder == PG_HELD_BY_MIRROR &&
              (!dossier->warrants.size || pg_due(node, dossier->fresh_at + node->config.keeps_for)))
         pg_deputy_resign(node, dossier, "the job has been idle for longer than its --keep-days");
+    if (pg_regard_for(node, &dossier->charter->owner) == PG_REGARD_BANNED && !dossier->closed)
+        pg_deputy_resign(node, dossier, "its owner has banned whoever sent the job");
     if (dossier->chief)
         fetch_blobs(node, dossier);
     if (dossier->closed)

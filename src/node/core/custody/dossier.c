@@ -68,6 +68,7 @@ void pg_dossier_set_charter(struct pg_dossier *dossier, struct pg_charter *chart
                             struct pg_bytes bytes)
 {
     dossier->charter = charter;
+    dossier->ledger.keeps_inputs = charter->terms.policy.kind != PG_POLICY_OFF;
     dossier->charter_id = pg_id_of(bytes.data, bytes.size);
     pg_buf_add(&dossier->charter_bytes, bytes.data, bytes.size);
 }

@@ -27,11 +27,12 @@ struct pg_flow {
 /* What a receipt says. */
 struct pg_receipt {
     struct pg_flow stored;
-    bool whole;      /* a deputy has all that it needs to go on alone */
-    bool full;       /* it can log no more */
-    uint64_t wants;  /* rows for a foreman, since the tie began */
-    bool more;       /* a chief has rows left to lend */
-    unsigned roster; /* the version of a chief's list of mirrors */
+    bool whole;         /* a deputy has all that it needs to go on alone */
+    bool full;          /* it can log no more */
+    uint64_t wants;     /* rows for a foreman, since the tie began */
+    bool more;          /* a chief has rows left to lend */
+    unsigned roster;    /* the version of a chief's list of mirrors */
+    size_t convictions; /* that have been sent with one */
 };
 
 struct pg_tie {
@@ -187,12 +188,30 @@ bool pg_log_covers_all(const struct pg_dossier *dossier);
 void pg_log_sync(struct pg_node *node, struct pg_dossier *dossier);
 void pg_log_advance(struct pg_node *node, struct pg_dossier *dossier);
 
+/* convictions.c: how they pass between a chief and its deputies. */
+
+/* Some of a log's, as a repeated field. */
+struct pg_packed_convictions {
+    ProtobufCBinaryData *fields;
+    size_t count;
+};
+
+struct pg_packed_convictions pg_convictions_pack(const struct pg_dossier *dossier);
+void pg_convictions_free(struct pg_packed_convictions packed);
+
+/* A chief's are followed, and a deputy's are advice. */
+void pg_convictions_hear(struct pg_node *node, struct pg_dossier *dossier, bool from_chief,
+                         struct pg_packed_convictions packed);
+
+/* Have its run, which has just begun, follow those in the log. */
+void pg_convictions_apply(struct pg_node *node, const struct pg_dossier *dossier);
+
 /* owner.c: resuming a job of this node's own. */
 
 /* Its charter has been recalled. */
 void pg_owner_resume(struct pg_node *node, struct pg_dossier *dossier);
 void pg_owner_replay(struct pg_node *node, struct pg_dossier *dossier, const struct pg_entry *entry,
-                     pg_handle payload);
+                     pg_handle payload, uint64_t size);
 void pg_owner_advance(struct pg_node *node, struct pg_dossier *dossier);
 
 /* ties.c: their beginning and end. */

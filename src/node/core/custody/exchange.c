@@ -30,7 +30,8 @@ void pg_tie_send(struct pg_node *node, struct pg_tie *tie, const struct pg_entry
     tie->reading = 0;
     tie->sent.entries++;
     tie->sent.bytes += size;
-    pg_ranges_remove(&tie->lacks, entry->rows);
+    if (entry->kind == PG_ENTRY_INPUT || !dossier->ledger.keeps_inputs)
+        pg_ranges_remove(&tie->lacks, entry->rows);
     if (entry->kind == PG_ENTRY_RESULT)
         pg_ranges_add(&tie->theirs, entry->rows);
     if (dossier->run)
@@ -64,7 +65,7 @@ static struct pg_range send_input(struct pg_node *node, struct pg_tie *tie, stru
         tie->input = rows;
         tie->reading = ++node->numbered;
         pg_dossier_split(node, dossier, tie->reading,
-                         pg_grid_task_of_rows(&plan->grid, &plan->launch, rows));
+                         pg_grid_task_of_rows(&plan->grid, &plan->launch, rows), false);
     }
     return rows;
 }
@@ -84,14 +85,20 @@ static bool lend_rows(struct pg_node *node, struct pg_tie *tie)
     return true;
 }
 
-/* Results go first, since each spares its input. The last gap is the one that they fill last. */
+/* The last gap is the one that results fill last. */
+static bool send_lacking_input(struct pg_node *node, struct pg_tie *tie)
+{
+    return tie->lacks.count &&
+           pg_range_size(send_input(node, tie, tie->lacks.items[tie->lacks.count - 1]));
+}
+
+/* Results go first if each spares its input. If they may be taken back, none does. */
 static bool send_next(struct pg_node *node, struct pg_tie *tie)
 {
     if (tie->office == PG_FOREMAN)
         return lend_rows(node, tie);
-    return send_result(node, tie) ||
-           (tie->lacks.count &&
-            pg_range_size(send_input(node, tie, tie->lacks.items[tie->lacks.count - 1])));
+    return (tie->dossier->ledger.keeps_inputs && send_lacking_input(node, tie)) ||
+           send_result(node, tie) || send_lacking_input(node, tie);
 }
 
 /* Receiving */
@@ -116,6 +123,7 @@ static struct pg_tie *sender(struct pg_node *node, const struct pg_incoming *in,
         pg_buf_free(&entry->body);
     if (decoded && has_room(tie->received, tie->said.stored) &&
         entry->kind >= (tie->office == PG_CHIEF ? PG_ENTRY_INPUT : PG_ENTRY_RESULT) &&
+        entry->kind <= PG_ENTRY_RESULT &&
         pg_charter_admits(tie->dossier->charter, entry, in->size) &&
         in->size <=
             (pg_dossier_is_own(tie->dossier) ? node->config.max_memory : pg_guest_task_limit(node)))
@@ -138,23 +146,36 @@ void pg_custody_no_room(struct pg_node *node, const struct pg_incoming *in, cons
         refuse(node, tie, reason);
 }
 
-static void take_result(struct pg_node *node, struct pg_tie *tie, const struct pg_entry *entry,
+/* What has no seal is the owner's own, or made up, and a deputy's word cannot tell which. */
+static bool is_worthless(const struct pg_dossier *dossier, const struct pg_entry *entry)
+{
+    return pg_ledger_refuses(&dossier->ledger, entry) ||
+           (pg_dossier_is_own(dossier) && dossier->charter->terms.policy.kind != PG_POLICY_OFF &&
+            !pg_seal_is_present(&entry->seal));
+}
+
+static void take_result(struct pg_node *node, struct pg_tie *tie, struct pg_entry *entry,
                         struct pg_incoming *in)
 {
     struct pg_dossier *dossier = tie->dossier;
     const uint64_t promised = tie->promised.size;
     if (tie->office != PG_FOREMAN)
         pg_ranges_add(&tie->theirs, entry->rows);
-    if (pg_ledger_lacks(&dossier->ledger, entry->kind, entry->rows)) {
+    if (tie->office != PG_CHIEF)
+        entry->relay = tie->peer->contact.id;
+    const bool refused = tie->office != PG_CHIEF && is_worthless(dossier, entry);
+    if (!refused && pg_ledger_lacks(&dossier->ledger, entry->kind, entry->rows)) {
         dossier->fresh_at = tie->is_stale ? dossier->fresh_at : node->now;
         pg_log_result(node, dossier, entry, in->payload, in->size);
     }
     pg_ranges_remove(&tie->promised, entry->rows);
     if (tie->promised.size < promised)
         tie->moved_at = node->now;
-    if (!dossier->run)
+    if (refused && dossier->run)
+        pg_run_add_rows(node, dossier->run, entry->rows);
+    if (refused || !dossier->run)
         return;
-    const uint64_t fresh = pg_run_take_result(node, dossier->run, entry, in->payload);
+    const uint64_t fresh = pg_run_take_result(node, dossier->run, entry, in->payload, in->size);
     pg_run_report(dossier->run)->rows_from_deputies += fresh;
     in->payload = NULL;
 }
@@ -166,8 +187,11 @@ static void take_input(struct pg_node *node, struct pg_tie *tie, const struct pg
     if (in->size && pg_ledger_lacks(&dossier->ledger, entry->kind, entry->rows))
         pg_log_append(node, dossier, entry, in->payload, in->size);
     tie->lent += pg_range_size(entry->rows);
-    if (dossier->holder == PG_HELD_BY_FOREMAN && dossier->run && !dossier->full)
-        pg_run_add_rows(node, dossier->run, entry->rows);
+    if (dossier->holder != PG_HELD_BY_FOREMAN || !dossier->run || dossier->full)
+        return;
+    /* Rows are lent a second time when their result has been taken back. */
+    pg_ranges_remove(&tie->theirs, entry->rows);
+    pg_run_redo(node, dossier->run, entry->rows);
 }
 
 void pg_custody_on_entry(struct pg_node *node, struct pg_incoming *in)
@@ -193,6 +217,8 @@ static struct pg_receipt receipt_for(struct pg_node *node, const struct pg_tie *
     struct pg_receipt receipt = tie->said;
     if (!dossier->run || !pg_run_is_behind(dossier->run))
         receipt.stored = dossier->full ? tie->received : tie->stored;
+    if (tie->office == PG_FOREMAN || dossier->holder == PG_HELD_BY_FOREMAN)
+        receipt.convictions = dossier->ledger.convictions.count;
     if (tie->office == PG_MIRROR) {
         receipt.roster = dossier->roster;
     } else if (tie->office == PG_FOREMAN) {
@@ -210,7 +236,8 @@ static struct pg_receipt receipt_for(struct pg_node *node, const struct pg_tie *
 static bool is_same(const struct pg_receipt *a, const struct pg_receipt *b)
 {
     return a->stored.entries == b->stored.entries && a->whole == b->whole && a->full == b->full &&
-           a->wants == b->wants && a->more == b->more && a->roster == b->roster;
+           a->wants == b->wants && a->more == b->more && a->roster == b->roster &&
+           a->convictions == b->convictions;
 }
 
 static void send_receipt(struct pg_node *node, struct pg_tie *tie, struct pg_receipt said)
@@ -230,7 +257,13 @@ static void send_receipt(struct pg_node *node, struct pg_tie *tie, struct pg_rec
         PG_EACH (other, tie->dossier->ties)
             if ((*other)->office == PG_MIRROR)
                 mirrors[receipt.n_mirrors++] = pg_field_of_id(&(*other)->peer->contact.id);
+    struct pg_packed_convictions convictions = {0};
+    if (said.convictions != tie->said.convictions)
+        convictions = pg_convictions_pack(tie->dossier);
+    receipt.convictions = convictions.fields;
+    receipt.n_convictions = convictions.count;
     pg_send(node, tie->peer, PG_MESSAGE(RECEIPT, receipt, &receipt));
+    pg_convictions_free(convictions);
     tie->said = said;
 }
 
@@ -260,6 +293,9 @@ void pg_custody_on_receipt(struct pg_node *node, struct pg_incoming *in)
                                     .more = receipt->more};
     if (tie->office == PG_CHIEF && receipt->n_mirrors)
         learn_fellows(tie->dossier, receipt);
+    pg_convictions_hear(
+        node, tie->dossier, tie->office == PG_CHIEF,
+        (struct pg_packed_convictions){receipt->convictions, receipt->n_convictions});
 }
 
 void pg_tie_advance(struct pg_node *node, struct pg_tie *tie)

@@ -44,11 +44,29 @@ static void credit(struct pg_dossier *dossier, const struct pg_entry *entry, uin
         pg_report_credit(&dossier->report, &entry->author, fresh, entry->ends_task);
 }
 
+static void take_back(struct pg_dossier *dossier, const struct pg_entry *conviction)
+{
+    pg_ledger_convict(&dossier->ledger, conviction);
+    if (pg_dossier_is_own(dossier))
+        return;
+    pg_report_convict(&dossier->report, &conviction->author.peer, conviction);
+    PG_EACH (share, dossier->report.shares) {
+        if (!pg_id_equal(&share->peer, &conviction->author.peer))
+            continue;
+        dossier->report.tasks -= share->tasks;
+        share->rows = share->tasks = 0;
+    }
+}
+
 static void fold(struct pg_dossier *dossier, const struct pg_entry *entry, uint64_t size)
 {
     const uint64_t before = dossier->ledger.results.size;
-    pg_ledger_add(&dossier->ledger, (struct pg_line){entry->rows, entry->kind, false});
-    credit(dossier, entry, before);
+    pg_ledger_add(&dossier->ledger, (struct pg_line){entry->rows, entry->kind, false,
+                                                     entry->author.peer, entry->relay});
+    if (entry->kind == PG_ENTRY_CONVICTION)
+        take_back(dossier, entry);
+    else
+        credit(dossier, entry, before);
     dossier->used += charge(entry, size);
 }
 
@@ -170,10 +188,13 @@ uint64_t pg_dossier_input_end(const struct pg_dossier *dossier, uint64_t row)
 }
 
 void pg_dossier_split(struct pg_node *node, const struct pg_dossier *dossier, uint64_t number,
-                      struct pg_task task)
+                      struct pg_task task, bool hashed)
 {
-    struct pg_action split = {
-        .kind = PG_ACTION_SPLIT, .id = dossier->job, .number = number, .task = task};
+    struct pg_action split = {.kind = PG_ACTION_SPLIT,
+                              .id = dossier->job,
+                              .number = number,
+                              .task = task,
+                              .hashes_input = hashed};
     if (!pg_dossier_is_own(dossier) &&
         pg_ledger_find_input(&dossier->ledger, task.first, &split.line)) {
         split.kind = PG_ACTION_EXCERPT;
@@ -231,7 +252,7 @@ void pg_custody_recited(struct pg_node *node, const struct pg_event *event)
     if (read && tie) {
         pg_tie_send(node, tie, &entry, event->payload, event->size);
     } else if (read) {
-        pg_owner_replay(node, dossier, &entry, event->payload);
+        pg_owner_replay(node, dossier, &entry, event->payload, event->size);
     } else {
         pg_release(node, event->payload);
         if (dossier && (tie || replayed || event->error))

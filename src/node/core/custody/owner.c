@@ -27,7 +27,7 @@ void pg_owner_resume(struct pg_node *node, struct pg_dossier *dossier)
 {
     if (!dossier->run)
         return; /* it is shelved already */
-    pg_run_resume(node, dossier->run, &dossier->charter->signature);
+    pg_run_resume(node, dossier->run, dossier->charter);
     if (dossier->may_have_deputies)
         pg_chief_seek_rivals(node, dossier);
 }
@@ -54,6 +54,7 @@ void pg_dossier_charter(struct pg_node *node, struct pg_dossier *dossier,
         draw_up(node, dossier, bytes);
     } else if (pg_id_equal(&id, &dossier->charter_id)) {
         pg_run_lend(dossier->run, pg_all_rows(dossier));
+        pg_convictions_apply(node, dossier);
         dossier->stage = PG_REPLAYING;
     } else {
         pg_run_end(dossier->run, PG_JOB_FAILED, PG_FAILED,
@@ -63,9 +64,9 @@ void pg_dossier_charter(struct pg_node *node, struct pg_dossier *dossier,
 }
 
 void pg_owner_replay(struct pg_node *node, struct pg_dossier *dossier, const struct pg_entry *entry,
-                     pg_handle payload)
+                     pg_handle payload, uint64_t size)
 {
-    const uint64_t fresh = pg_run_take_result(node, dossier->run, entry, payload);
+    const uint64_t fresh = pg_run_take_result(node, dossier->run, entry, payload, size);
     pg_run_report(dossier->run)->rows_resumed += fresh;
 }
 

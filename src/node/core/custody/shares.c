@@ -64,11 +64,20 @@ static unsigned bits_for_swarm(const struct pg_node *node)
     return bits;
 }
 
+/* A chief that talks to no donor can have no task repeated. */
+static bool needs_second_opinions(const struct pg_charter *charter)
+{
+    const enum pg_policy_kind policy = charter->terms.policy.kind;
+    return policy != PG_POLICY_OFF &&
+           (policy != PG_POLICY_AUTO || pg_launch_reduces(&charter->plan.launch));
+}
+
 static void divide(struct pg_node *node, struct pg_dossier *dossier)
 {
     struct pg_run *run = dossier->run;
     const struct pg_grid *grid = &dossier->charter->plan.grid;
     if (dossier->shares.abandoned || dossier->charter->terms.peers[0] ||
+        needs_second_opinions(dossier->charter) ||
         pg_run_backlog(run)->size / grid->chunk_rows < 2 * node->config.max_connections ||
         !pg_run_report(run)->rows_done ||
         node->now < pg_run_report(run)->started_at + SHARE_AFTER ||

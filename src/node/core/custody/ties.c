@@ -176,6 +176,9 @@ void pg_custody_on_holding(struct pg_node *node, struct pg_incoming *in)
     tie->open = true;
     tie->moved_at = node->now;
     tie->told.full = holding->full;
+    pg_convictions_hear(
+        node, tie->dossier, false,
+        (struct pg_packed_convictions){holding->convictions, holding->n_convictions});
     if (tie->office != PG_MIRROR)
         return;
     pg_ranges_unpack(holding->results, holding->n_results, &tie->theirs);

@@ -6,6 +6,7 @@
 #include "node/core/fetches.h"
 #include "node/core/member.h"
 #include "node/core/peers.h"
+#include "node/core/reputes.h"
 
 /* The host repeats its offer as its clock moves, and a smaller change than this is no news. */
 #define OFFER_SLACK (2 * PG_SECOND)
@@ -162,6 +163,20 @@ void pg_place_fail(struct pg_node *node, struct pg_place *place, enum pg_fault f
 }
 
 static const char OUT_OF_HOURS[] = "it is leaving, or its hours are over";
+static const char UNWELCOME[] = "its owner has banned whoever sent the job";
+
+static bool is_unwelcome(const struct pg_node *node, const struct pg_place *place)
+{
+    return pg_regard_for(node, &place->owner) == PG_REGARD_BANNED ||
+           pg_regard_for(node, &place->submitter->contact.id) == PG_REGARD_BANNED;
+}
+
+void pg_donor_turn_away(struct pg_node *node)
+{
+    PG_EACH (place, node->donor->places)
+        if (!(*place)->forgotten_at && is_unwelcome(node, *place))
+            pg_place_fail(node, *place, PG_FAULT_UNFIT, UNWELCOME);
+}
 
 static size_t seats_held(const struct pg_node *node, const struct pg_peer *submitter)
 {
@@ -176,9 +191,10 @@ static size_t seats_held(const struct pg_node *node, const struct pg_peer *submi
 static void name_owner(const struct pg_node *node, const PgMsgOffer *offer, struct pg_place *place)
 {
     struct pg_id both[2] = {place->principal};
-    place->sandbox = place->principal;
+    place->sandbox = place->owner = place->principal;
     if (!offer->has_owner || !pg_field_id(offer->owner, &both[1]))
         return;
+    place->owner = both[1];
     if (place->submitter == &node->self)
         place->sandbox = place->principal = both[1];
     else
@@ -192,6 +208,7 @@ void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
     struct pg_place place = {.submitter = in->from,
                              .principal = in->from->contact.id,
                              .is_owners = own,
+                             .seals = offer->seal,
                              .number = offer->seat,
                              .device = offer->device,
                              .program_size = offer->program_size};
@@ -204,6 +221,8 @@ void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
     } else if (offer->device >= node->config.device_count ||
                !(own || (node->config.donated >> offer->device & 1))) {
         send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, "it does not donate that device");
+    } else if (is_unwelcome(node, &place)) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, UNWELCOME);
     } else if (!own && !node->offers_until) {
         send_failure(node, in->from, offer->seat, PG_FAULT_BUSY, OUT_OF_HOURS);
     } else if (!own && seats_held(node, in->from) >= PG_SEATS_PER_SUBMITTER) {
@@ -230,6 +249,8 @@ void pg_donor_on_launch(struct pg_node *node, struct pg_incoming *in)
     }
     place->supplied = false;
     pg_launch_encode(&launch, &place->launch);
+    if (place->seals)
+        place->work = pg_work_id(&place->owner, &place->job, &place->program, encoded);
     for (const struct pg_arg *arg = launch.args; arg < launch.args + launch.count; arg++)
         if (arg->role == PG_ROLE_WHOLE)
             PG_PUSH(place->wholes, (struct pg_whole){arg->blob, -1, pg_arg_size(arg)});

@@ -11,6 +11,9 @@ enum { PG_SEATS_PER_SUBMITTER = 64, PG_TASKS_PER_SEAT = 3, PG_BACKUPS_PER_SEAT =
 /* A backup that has been started is a task, beyond the usual. */
 enum { PG_CHORES_PER_SEAT = PG_TASKS_PER_SEAT + PG_BACKUPS_PER_SEAT };
 
+/* Tasks that are over sooner than a round trip may queue deeper, if they are small. */
+enum { PG_SMALL_TASKS_PER_SEAT = 128, PG_SMALL_TASKS_BYTES = 8 << 20 };
+
 /* A stint may be planned to take this many times as long as the one before. */
 enum { PG_STINT_STRETCH = 4 };
 
@@ -38,6 +41,9 @@ void pg_donor_device_answered(struct pg_node *node, const struct pg_event *event
 bool pg_donor_needs_blob(const struct pg_node *node, const struct pg_id *blob);
 void pg_donor_blob_failed(struct pg_node *node, const struct pg_id *blob, const struct pg_id *from,
                           const char *reason);
+
+/* Give up the seats in the jobs of those that the owner has banned. */
+void pg_donor_turn_away(struct pg_node *node);
 
 void pg_donor_peer_lost(struct pg_node *node, const struct pg_peer *peer);
 

@@ -66,16 +66,28 @@ static enum pg_fault judge_memory(const struct pg_node *node, const struct pg_pl
     return PG_FAULT_NONE;
 }
 
+/* With room to spare, as the coordinator goes by the size of an average chunk. */
+static bool is_full(const struct pg_place *place, const struct pg_incoming *in, double memory)
+{
+    if (in->message->task->backup)
+        return place->backups.count == PG_BACKUPS_PER_SEAT;
+    return place->chores.count >= PG_CHORES_PER_SEAT &&
+           (place->chores.count >= PG_SMALL_TASKS_PER_SEAT ||
+            memory_of(&place->chores) + memory > 4.0 * PG_SMALL_TASKS_BYTES);
+}
+
+static enum pg_fault out_of_turn(struct pg_error *error)
+{
+    pg_error_set(error, PG_FAILED, "a task came out of turn");
+    return PG_FAULT_MACHINE;
+}
+
 static enum pg_fault judge_task(const struct pg_node *node, const struct pg_place *place,
                                 const struct pg_incoming *in, struct pg_chore *chore,
                                 struct pg_error *error)
 {
-    const bool full = in->message->task->backup ? place->backups.count == PG_BACKUPS_PER_SEAT
-                                                : place->chores.count >= PG_CHORES_PER_SEAT;
-    if (!place->launch.size || full) {
-        pg_error_set(error, PG_FAILED, "a task came out of turn");
-        return PG_FAULT_MACHINE;
-    }
+    if (!place->launch.size)
+        return out_of_turn(error);
     struct pg_launch launch;
     pg_place_launch(place, &launch);
     if (!pg_task_decode(pg_field_bytes(in->message->task->task), &launch, &chore->task, error))
@@ -84,6 +96,8 @@ static enum pg_fault judge_task(const struct pg_node *node, const struct pg_plac
     struct pg_layout layout;
     pg_task_layout(&chore->task, &launch, &layout);
     chore->memory = (double)layout.in_size + (double)layout.out_size;
+    if (is_full(place, in, chore->memory))
+        return out_of_turn(error);
     if (in->size != layout.in_size) {
         pg_error_set(error, PG_FAILED, "a task's input is not of the task's size");
         return PG_FAULT_MACHINE;

@@ -15,6 +15,7 @@ struct pg_chore {
     pg_time stint_time;
     double last_rows, last_speed;
     uint64_t stints, stint_end; /* begun so far; the row where the last will end */
+    struct pg_handout given;    /* once its input has been hashed, for a deputy */
 };
 
 typedef PG_VEC(struct pg_chore) pg_chores;
@@ -38,7 +39,9 @@ struct pg_place {
     bool is_owners;            /* the job is this node's own, and not merely coordinated here */
     uint64_t number;
     unsigned device;
-    struct pg_id job, program;
+    struct pg_id job, owner, program;
+    bool seals;        /* its results */
+    struct pg_id work; /* for that, once the launch has come */
     uint64_t program_size;
     bool built;
     bool supplied;                  /* every blob that it is known to need is here */

@@ -6,6 +6,26 @@ enum { GROWTH_MAX = 16 };
 
 static const double SLOWER = 0.9;
 
+/* A deputy could otherwise hand out a wrong input, and have the author blamed for the result. */
+static bool needs_input_hashed(const struct pg_place *place, const struct pg_chore *chore)
+{
+    return chore->input && !pg_range_size(chore->given.rows) &&
+           !pg_id_equal(&place->owner, &place->submitter->contact.id);
+}
+
+static struct pg_seal seal_stint(const struct pg_node *node, const struct pg_place *place,
+                                 struct pg_chore *chore, const struct pg_digests *digests)
+{
+    if (needs_input_hashed(place, chore))
+        chore->given = (struct pg_handout){pg_task_range(&chore->task), digests->input};
+    struct pg_task part =
+        pg_task_part(&chore->task, (struct pg_range){chore->next, chore->stint_end});
+    const struct pg_statement statement = {place->work, &part, chore->given, digests->output};
+    const struct pg_seal seal = pg_seal(&statement, &node->config.identity, &node->config.crypto);
+    pg_task_free(&part);
+    return seal;
+}
+
 void pg_stint_begin(struct pg_node *node, struct pg_place *place, struct pg_action *run)
 {
     struct pg_chore *chore = &place->chores.items[0];
@@ -19,6 +39,8 @@ void pg_stint_begin(struct pg_node *node, struct pg_place *place, struct pg_acti
     run->rows = (struct pg_range){chore->next, chore->stint_end};
     run->number = chore->stints++;
     run->payload = chore->input;
+    run->hashes_output = place->seals && !chore->task.check;
+    run->hashes_input = run->hashes_output && needs_input_hashed(place, chore);
     if (chore->was_backup && run->number == 0)
         pg_act_log(node, "computing a backup for job %s of %s", pg_id_short(&place->job).text,
                    place->submitter->contact.name);
@@ -54,6 +76,10 @@ void pg_stint_end(struct pg_node *node, struct pg_place *place, const struct pg_
     result.has_stint_ms = chore->stint_time > 0;
     result.stint_ms = (uint32_t)PG_MIN(chore->stint_time / PG_MS, UINT32_MAX);
     result.printed = (char *)ran->text;
+    result.has_seal = place->seals && !chore->task.check;
+    const struct pg_seal seal =
+        result.has_seal ? seal_stint(node, place, chore, &ran->digests) : (struct pg_seal){0};
+    result.seal = pg_field_of(&seal, sizeof seal);
     pg_send_with(node, place->submitter, PG_MESSAGE(RESULT, result, &result), ran->payload,
                  ran->size);
     place->results++;

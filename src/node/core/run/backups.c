@@ -13,7 +13,7 @@ static const double USUAL_PER_BYTE = 1e-7;
 void pg_backups_want(struct pg_copy *primary)
 {
     struct pg_run *run = primary->seat->run;
-    if (primary->unbacked || primary->backup || run->terms.no_checkpoints)
+    if (primary->unbacked || primary->backup || primary->order.errand || run->terms.no_checkpoints)
         return;
     PG_PUSH(run->unbacked, primary);
     primary->unbacked = run->unbacked.count;
@@ -93,7 +93,8 @@ static bool can_be_interrupted(const struct pg_node *node, const struct pg_seat 
 static void release_displaced(struct pg_node *node, struct pg_seat *seat)
 {
     struct pg_copy *second = seat->copies.count > 1 ? seat->copies.items[1] : NULL;
-    if (!second || !second->stint_rows || second->twin != second || !seat->run->backlog.size)
+    if (!second || !second->stint_rows || second->order.errand || second->twin != second ||
+        !seat->run->backlog.size)
         return;
     second->displaced = true;
     pg_copy_withdraw(node, second);

@@ -41,6 +41,7 @@ static struct pg_run *new_run(struct pg_node *node, const struct pg_id *id,
     run->program = submission->program;
     run->program_size = submission->program_size;
     run->terms = submission->terms;
+    run->report.verdict.policy = run->terms.policy;
     run->heuristic = pg_terms_heuristic(&run->terms);
     run->report.row_work = submission->row_work;
     run->review_at = run->redial_at = PG_NEVER;
@@ -55,7 +56,7 @@ void pg_coordinator_submit(struct pg_node *node, const struct pg_event *event)
 {
     struct pg_run *run = new_run(node, &event->id, event->submission);
     run->dossier = pg_dossier_open(node, run, event->submission);
-    pg_recruit_own(node, run);
+    pg_recruit_own(node, run, event->submission->referees);
 }
 
 void pg_run_bind(struct pg_node *node, struct pg_run *run, const struct pg_signature *signature)
@@ -69,10 +70,11 @@ void pg_run_bind(struct pg_node *node, struct pg_run *run, const struct pg_signa
                                     .signature = pg_memdup(signature, sizeof *signature)});
 }
 
-void pg_run_resume(struct pg_node *node, struct pg_run *run, const struct pg_signature *signature)
+void pg_run_resume(struct pg_node *node, struct pg_run *run, const struct pg_charter *charter)
 {
     run->resumed = true;
-    pg_run_bind(node, run, signature);
+    run->report.verdict.policy.kind = run->terms.policy.kind = charter->terms.policy.kind;
+    pg_run_bind(node, run, &charter->signature);
 }
 
 void pg_run_charter(struct pg_node *node, struct pg_run *run)
@@ -100,6 +102,9 @@ static void bound(struct pg_node *node, struct pg_run *run, const struct pg_plan
     run->plan = plan;
     run->report.rows = plan->grid.rows;
     pg_placing_begin(node, run);
+    pg_rulings_begin(node, run);
+    if (run->bench && run->bench->ready)
+        pg_seat_send_launch(node, run->bench);
     for (size_t i = run->seats.count; i-- > 0;)
         if (run->seats.items[i]->ready)
             pg_seat_send_launch(node, run->seats.items[i]);
@@ -131,7 +136,7 @@ struct pg_run *pg_run_stand_in(struct pg_node *node, struct pg_dossier *dossier,
         pg_ranges_remove_all(&run->backlog, done);
         run->report.rows_done = done->size;
     }
-    pg_recruit_own(node, run);
+    pg_recruit_own(node, run, 0);
     node->unsettled = true;
     return run;
 }
@@ -143,13 +148,25 @@ static void fail(struct pg_run *run, const struct pg_error *error, bool shelve)
     pg_run_end(run, PG_JOB_FAILED, error->status, error->text);
 }
 
+static struct pg_run *find(const struct pg_node *node, const struct pg_id *job)
+{
+    PG_EACH (run, node->coordinator->runs)
+        if (pg_id_equal(&(*run)->report.id, job))
+            return *run;
+    return NULL;
+}
+
+bool pg_node_finding(const struct pg_node *node, const struct pg_id *job, size_t *cursor,
+                     struct pg_finding *finding)
+{
+    const struct pg_run *run = find(node, job);
+    return run && run->court && !run->report.verdict.is_final &&
+           pg_court_finding(run->court, cursor, finding);
+}
+
 void pg_coordinator_job_event(struct pg_node *node, const struct pg_event *event)
 {
-    struct pg_run *run = NULL;
-    PG_EACH (each, node->coordinator->runs)
-        if (pg_id_equal(&(*each)->report.id, &event->id))
-            run = *each;
-
+    struct pg_run *run = find(node, &event->id);
     if (!run)
         pg_release(node, event->payload);
     else if (event->kind == PG_EVENT_BOUND)
@@ -158,6 +175,12 @@ void pg_coordinator_job_event(struct pg_node *node, const struct pg_event *event
         pg_copies_on_split(node, run, event);
     else if (event->kind == PG_EVENT_PLANNED)
         pg_planning_done(node, run, event->allotment);
+    else if (event->kind == PG_EVENT_KEPT)
+        pg_evidence_on_kept(node, run, event);
+    else if (event->kind == PG_EVENT_COMPARED)
+        pg_court_compared(run->court, event->number, event->difference);
+    else if (event->kind == PG_EVENT_RETRIEVED)
+        pg_evidence_on_retrieved(node, run, event);
     else if (event->kind == PG_EVENT_MERGED)
         run->merging = false;
     else if (event->kind == PG_EVENT_FINISHED)
@@ -203,8 +226,11 @@ static void schedule(struct pg_node *node, struct pg_run *run)
     pg_run_charter(node, run);
     pg_results_advance(node, run);
     pg_deadlines_advance(node, run);
+    pg_errands_advance(node, run);
+    pg_rulings_advance(node, run);
     pg_placing_advance(node, run);
     pg_review_advance(node, run);
+    pg_rulings_advance(node, run);
     pg_planning_advance(node, run);
     pg_backups_advance(node, run);
     pg_due(node, pg_agenda_next(&run->deadlines));
@@ -216,14 +242,16 @@ static void advance(struct pg_node *node, struct pg_run *run)
     if (run->plan)
         schedule(node, run);
 
-    const bool computed = pg_run_is_computed(run);
-    const char *waiting = computed ? NULL : pg_run_wait_or_fail(node, run);
+    const char *waiting = pg_run_is_complete(run) ? NULL : pg_run_wait_or_fail(node, run);
+    if (!waiting)
+        waiting = pg_rulings_wait_or_fail(node, run);
     if (pg_run_has_ended(run))
         return;
     pg_report_set_state(&run->report, waiting ? PG_JOB_WAITING : PG_JOB_RUNNING, waiting);
 
-    if (computed && !run->unmerged.count && !run->merging && !run->finishing) {
-        run->finishing = true;
+    if (pg_run_is_computed(run) && pg_evidence_deliver(node, run) && !run->unmerged.count &&
+        !run->merging && !run->finishing) {
+        run->finishing = run->report.verdict.is_final = true;
         if (run->owner)
             pg_run_end(run, PG_JOB_DONE, PG_OK, NULL);
         else
@@ -234,6 +262,7 @@ static void advance(struct pg_node *node, struct pg_run *run)
 
 static void free_run(struct pg_run *run)
 {
+    pg_court_free(run->court);
     pg_agenda_free(&run->retries);
     pg_agenda_free(&run->deadlines);
     pg_index_free(&run->splitting);
@@ -266,6 +295,9 @@ static void bury(struct pg_node *node, struct pg_run *run)
         pg_release(node, result->output);
         free(result->wanted.items);
     }
+    pg_evidence_close(node, run);
+    PG_EACH (share, run->report.shares)
+        pg_run_weigh_share(node, run, share);
     if (!run->owner)
         pg_act(node, (struct pg_action){.kind = PG_ACTION_END,
                                         .id = run->report.id,

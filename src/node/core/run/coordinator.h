@@ -28,6 +28,9 @@ void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in);
 enum pg_admission pg_coordinator_admit(struct pg_node *node, const struct pg_incoming *in);
 void pg_coordinator_no_room(struct pg_node *node, const struct pg_incoming *in, const char *reason);
 
+/* The owner has trusted, banned or forgiven it. */
+void pg_coordinator_regard(struct pg_node *node, const struct pg_id *peer);
+
 void pg_coordinator_peer_lost(struct pg_node *node, const struct pg_peer *peer);
 
 /* Shelve or fail every job, because the node is leaving. */

@@ -29,7 +29,8 @@ static void plan_stints(const struct pg_node *node, struct pg_copy *copy)
     double first = on_device > 0 ? rows * seconds / on_device : rows;
     if (!pg_seat_is_timed(seat) && run->plan->grid.fixed)
         first = fmin(first, rows / FIRST_STINT_DIVISOR);
-    if (copy->task.check || run->terms.no_checkpoints || !run->use_peers || first * 2 > rows ||
+    if (!pg_copy_is_task(copy) || run->terms.no_checkpoints || !run->use_peers ||
+        first * 2 > rows ||
         pg_task_next_cut(&copy->task, &run->plan->launch, copy->task.first, 1) == copy->left.end)
         return;
     copy->stint_seconds = seconds;
@@ -43,7 +44,7 @@ static void begin(const struct pg_node *node, struct pg_copy *copy)
     copy->queued = copy != seat->copies.items[0];
     copy->features = pg_features_now(node, seat->peer, seat->rating);
     copy->reliability = pg_bayes_reliability(&node->model, &copy->features);
-    seat->run->report.executions += !copy->task.check;
+    seat->run->report.executions += pg_copy_is_task(copy);
     if (!copy->task.check && seat->peer != &node->self)
         pg_backups_want(copy);
 }
@@ -129,12 +130,14 @@ void pg_copy_dispatch(struct pg_node *node, struct pg_copy *copy)
     if (copy->stage == PG_COPY_SPLITTING) {
         pg_index_add(&run->splitting, copy->number, copy);
         if (run->owner)
-            pg_dossier_split(node, run->dossier, copy->number, pg_task_copy(&copy->task));
+            pg_dossier_split(node, run->dossier, copy->number, pg_task_copy(&copy->task),
+                             run->court != NULL);
         else
             pg_act(node, (struct pg_action){.kind = PG_ACTION_SPLIT,
                                             .id = run->report.id,
                                             .number = copy->number,
-                                            .task = pg_task_copy(&copy->task)});
+                                            .task = pg_task_copy(&copy->task),
+                                            .errand = copy->order.errand});
     }
     send_when_due(node, copy);
 }
@@ -190,12 +193,16 @@ void pg_copies_on_split(struct pg_node *node, struct pg_run *run, const struct p
 {
     struct pg_copy *copy = pg_index_find(&run->splitting, event->number, NULL);
     if (!copy) {
+        if (run->court)
+            pg_court_input_checked(run->court, event->number, &event->digests.input);
         pg_release(node, event->payload);
         return;
     }
     pg_index_remove(&run->splitting, copy->number, copy);
     copy->stage = PG_COPY_SPLIT;
     copy->input = event->payload;
+    if (run->owner && run->court)
+        copy->given = (struct pg_handout){pg_task_range(&copy->task), event->digests.input};
     send_when_due(node, copy);
 }
 
@@ -239,9 +246,6 @@ static void learn(struct pg_node *node, const struct pg_copy *copy, enum pg_fate
         return;
     if (!copy->late)
         pg_standings_label(node, peer, &copy->features, delivered);
-    standing->correct += delivered;
-    standing->wrong += fate == PG_FATE_REJECTED;
-    standing->unfinished += !delivered && fate != PG_FATE_REJECTED;
     pg_standings_store(node, peer, false);
 }
 
@@ -288,12 +292,14 @@ void pg_copy_free(struct pg_node *node, struct pg_copy *copy)
 void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate)
 {
     struct pg_seat *seat = copy->seat;
-    if (copy->stage == PG_COPY_SENT && !copy->task.check) {
+    if (copy->stage == PG_COPY_SENT && pg_copy_is_task(copy)) {
         learn(node, copy, fate);
         observe(node, copy, fate);
     }
     if (fate != PG_FATE_DELIVERED && !pg_run_has_ended(seat->run)) {
-        if (copy->twin == copy)
+        if (copy->order.errand)
+            pg_errands_lapse(copy);
+        else if (copy->twin == copy)
             fail_over(node, copy);
         else if (copy->stalled && copy->stage == PG_COPY_SENT && !copy->task.check)
             seat->run->report.failovers++;
@@ -304,7 +310,7 @@ void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate)
     unlink_copy(copy);
     pg_copy_free(node, copy);
 
-    seat->asking = seat->copies.count == 0;
+    seat->asking = seat->copies.count == 0 && !seat->only_checks;
     pg_seat_rerate(seat);
     pg_deadline_set(node, seat);
     pg_placing_feed(seat);
@@ -323,7 +329,7 @@ void pg_copy_withdraw(struct pg_node *node, struct pg_copy *copy)
 {
     struct pg_seat *seat = copy->seat;
     pg_copy_recall(node, copy);
-    if (copy->stage == PG_COPY_SENT && !copy->task.check && copy == seat->copies.items[0])
+    if (copy->stage == PG_COPY_SENT && pg_copy_is_task(copy) && copy == seat->copies.items[0])
         copy->stalled |= pg_seat_overtaken(node, copy);
     pg_copy_end(node, copy, PG_FATE_CANCELLED);
     send_tasks(node, seat);

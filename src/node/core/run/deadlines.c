@@ -113,7 +113,7 @@ static void stall(struct pg_node *node, struct pg_seat *seat, bool overdue)
 {
     struct pg_copy *oldest = seat->copies.items[0];
     const bool late =
-        overdue && pg_seat_time(seat, 1) > 0 && !oldest->task.check && !seat->yielding;
+        overdue && pg_seat_time(seat, 1) > 0 && pg_copy_is_task(oldest) && !seat->yielding;
     if (late && !oldest->late && seat->peer != &node->self)
         pg_standings_label(node, seat->peer, &oldest->features, false);
     oldest->late |= late;
@@ -121,9 +121,11 @@ static void stall(struct pg_node *node, struct pg_seat *seat, bool overdue)
     PG_EACH (copy, seat->copies) {
         const bool news = urgent && !(*copy)->stalled;
         (*copy)->stalled = true;
-        if (news && pg_copy_is_stranded(*copy) && !pg_backup_start(node, *copy))
+        if (news && !(*copy)->order.errand && pg_copy_is_stranded(*copy) &&
+            !pg_backup_start(node, *copy))
             PG_PUSH(seat->run->stalled, *copy);
     }
+    pg_errands_stall(node, seat);
     pg_seat_rerate(seat);
     pg_review_soon(node, seat->run);
 }

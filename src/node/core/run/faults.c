@@ -35,6 +35,12 @@ static bool is_fault_of_job(const struct pg_node *node, const struct pg_seat *se
 void pg_seat_fail(struct pg_node *node, struct pg_seat *seat, enum pg_fault fault, const char *text)
 {
     struct pg_run *run = seat->run;
+    if (seat->only_checks && fault <= PG_FAULT_BUILD) {
+        pg_act_log(node, "this machine cannot referee job %s: %.*s",
+                   pg_id_short(&run->report.id).text, (int)strcspn(text, "\n"), text);
+        pg_seat_close(node, seat, PG_FATE_CANCELLED);
+        return;
+    }
     const bool fatal = is_fault_of_job(node, seat, fault);
     if (blames_kernel(fault) || fault >= run->failure.fault) {
         free(run->failure.text);
@@ -117,6 +123,9 @@ static const char *why_no_seats(const struct pg_node *node, const struct pg_run 
 {
     if (run->failure.text)
         return run->failure.text;
+    if (run->report.verdict.convicts.count)
+        return "the peers that could run the job were caught with wrong results, or have gone; "
+               "`peergrid jobs --json` names them, and without --remote this machine does the rows";
     if (run->lost_a_seat)
         return "the peers that could run the job have gone; `peergrid peers` shows them";
     if (run->terms.peers[0] && run->terms.require[0])
@@ -127,7 +136,8 @@ static const char *why_no_seats(const struct pg_node *node, const struct pg_run 
     if (run->terms.require[0])
         return "no device that is online meets --require; `peergrid peers --json` shows them";
     if (node->online)
-        return "no peer that is online donates a device; `peergrid peers` shows them";
+        return "no peer that is online and not banned donates a device; `peergrid peers` shows "
+               "them";
     return "no other peer is online; `peergrid invite` brings more";
 }
 

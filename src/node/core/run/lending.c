@@ -44,6 +44,13 @@ void pg_run_add_rows(struct pg_node *node, struct pg_run *run, struct pg_range r
     node->unsettled = true;
 }
 
+void pg_run_redo(struct pg_node *node, struct pg_run *run, struct pg_range rows)
+{
+    pg_ranges_remove(&run->done, rows);
+    run->report.rows_done = run->done.size;
+    pg_run_add_rows(node, run, rows);
+}
+
 double pg_run_task_seconds(const struct pg_run *run)
 {
     return run->task_seconds;

@@ -35,8 +35,8 @@ void pg_run_end(struct pg_run *run, enum pg_job_state state, enum pg_status stat
 struct pg_report *pg_run_report(struct pg_run *run);
 const struct pg_terms *pg_run_terms(const struct pg_run *run);
 
-/* Bind the owner's job to the signature in its log, and do not check its split again. */
-void pg_run_resume(struct pg_node *node, struct pg_run *run, const struct pg_signature *signature);
+/* Bind the owner's job to the signature and policy in its log, and do not check its split again. */
+void pg_run_resume(struct pg_node *node, struct pg_run *run, const struct pg_charter *charter);
 
 /* The rest are for a run that is bound. */
 
@@ -47,10 +47,17 @@ const struct pg_ranges *pg_run_backlog(const struct pg_run *run);
 void pg_run_lend(struct pg_run *run, struct pg_range rows);
 void pg_run_add_rows(struct pg_node *node, struct pg_run *run, struct pg_range rows);
 
+/* Likewise, though they are done. */
+void pg_run_redo(struct pg_node *node, struct pg_run *run, struct pg_range rows);
+
+/* A conviction from the log or from a chief, which it follows; or a deputy's, which is advice. */
+void pg_run_convict(struct pg_node *node, struct pg_run *run, const struct pg_entry *conviction);
+void pg_run_suspect(struct pg_node *node, struct pg_run *run, const struct pg_entry *conviction);
+
 /* A result that is in the log, and whose rows are valid. It takes the payload, and returns how
  * many of them are new. */
 uint64_t pg_run_take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
-                            pg_handle output);
+                            pg_handle output, uint64_t size);
 
 /* Whether results wait for the merger or the log, so that no more should be asked for. */
 bool pg_run_is_behind(const struct pg_run *run);

@@ -45,21 +45,33 @@ void pg_placing_feed(struct pg_seat *seat)
     seat->hungry = true;
 }
 
+/* Tasks of the user's own size may be too short to hide a round trip. Then enough are sent to. */
+static size_t depth_of(const struct pg_seat *seat)
+{
+    const struct pg_run *run = seat->run;
+    if (!run->plan->grid.fixed || !pg_seat_is_timed(seat))
+        return PG_TASKS_PER_SEAT;
+    const double wanted =
+        2 * seat->timing.round_trip / pg_compute_time(&seat->timing, run->chunk_rows);
+    const double fitting = fmin(PG_SMALL_TASKS_BYTES, seat->memory / 2) / (run->chunk_bytes + 1);
+    return (size_t)fmax(fmin(fmin(wanted, fitting), PG_SMALL_TASKS_PER_SEAT), PG_TASKS_PER_SEAT);
+}
+
 static bool has_room(const struct pg_seat *seat)
 {
     return seat->supplied && !seat->yielding && !seat->parting.text && !pg_seat_is_stalled(seat) &&
-           seat->copies.count < PG_TASKS_PER_SEAT;
+           seat->copies.count < depth_of(seat);
 }
 
 /* A seat that has not been timed gets one task of rows, and so does one whose tasks are long. */
 static bool has_room_for_rows(const struct pg_seat *seat)
 {
     const struct pg_run *run = seat->run;
-    if (!has_room(seat))
+    if (!has_room(seat) || seat->only_checks)
         return false;
     const struct pg_copy *last = NULL;
     PG_EACH (copy, seat->copies)
-        last = (*copy)->task.check ? last : *copy;
+        last = pg_copy_is_task(*copy) ? *copy : last;
     if (!last)
         return true;
     const double chunks = (double)last->chunks;
@@ -70,7 +82,7 @@ static bool has_room_for_rows(const struct pg_seat *seat)
 static bool place_check(struct pg_node *node, struct pg_seat *seat)
 {
     struct pg_run *run = seat->run;
-    if (!run->checks_to_place.count)
+    if (!run->checks_to_place.count || seat->only_checks)
         return false;
     const size_t check = run->checks_to_place.items[0];
     PG_REMOVE(run->checks_to_place, 0);
@@ -181,15 +193,27 @@ static void count_request(struct pg_seat *seat)
         report->starved[seat->run->backlog.size ? PG_STARVED_POLICY : PG_STARVED_NO_WORK]++;
 }
 
+/* A referee's are mostly of one row, and many wait on them. */
+static bool has_room_for_errand(const struct pg_node *node, const struct pg_seat *seat)
+{
+    if (!seat->run->court || pg_evidence_is_behind(seat->run))
+        return false;
+    return pg_run_trusts(node, seat->run, &seat->peer->contact.id) ? has_room(seat)
+                                                                   : has_room_for_rows(seat);
+}
+
 /* In rounds, so that every seat has one task before any has two. */
 static void feed_hungry(struct pg_node *node, struct pg_run *run)
 {
     pg_seats_sort(node, run->hungry.items, run->hungry.count);
+    PG_EACH (seat, run->hungry)
+        pg_errands_attend(node, *seat);
     for (bool fed = true; fed;) {
         fed = false;
         PG_EACH (seat, run->hungry) {
             fed |= has_room(*seat) && place_check(node, *seat);
-            fed |= has_room_for_rows(*seat) && (rescue(node, *seat) || place_rows(node, *seat));
+            fed |= (has_room_for_errand(node, *seat) && pg_errands_place(node, *seat)) ||
+                   (has_room_for_rows(*seat) && (rescue(node, *seat) || place_rows(node, *seat)));
         }
     }
 }
@@ -197,7 +221,7 @@ static void feed_hungry(struct pg_node *node, struct pg_run *run)
 /* While the merger is behind, seats stay hungry. So a slow disk slows the job and fills nothing. */
 void pg_placing_advance(struct pg_node *node, struct pg_run *run)
 {
-    const bool waits = pg_run_is_behind(run) && run->backlog.size;
+    const bool waits = pg_evidence_is_behind(run) || (pg_run_is_behind(run) && run->backlog.size);
     if (waits && !run->checks_to_pass)
         return;
     feed_hungry(node, run);

@@ -40,6 +40,13 @@ static struct pg_hire *hire_of(struct pg_run *run, struct pg_peer *peer)
     return hire;
 }
 
+struct pg_hire *pg_hire_with(struct pg_node *node, const struct pg_run *run, const struct pg_id *id)
+{
+    const struct pg_peer *peer =
+        pg_id_equal(id, &node->self.contact.id) ? &node->self : pg_peers_find(node, id);
+    return peer ? find_hire(run, peer) : NULL;
+}
+
 void pg_hire_end(struct pg_node *node, struct pg_hire *hire, enum pg_fate fate)
 {
     struct pg_run *run = hire->run;
@@ -65,7 +72,7 @@ static void offer_seat(struct pg_node *node, struct pg_hire *hire, unsigned inde
         return;
     hire->asked |= 1U << index;
     if (pg_terms_allow_device(&hire->run->terms, device)) {
-        pg_seats_offer(node, hire, index, device);
+        pg_seats_offer(node, hire, index, device, false);
     } else {
         report->requests++;
         report->starved[PG_STARVED_UNFIT]++;
@@ -82,16 +89,22 @@ static void offer_seats(struct pg_node *node, struct pg_hire *hire)
         offer_seat(node, hire, peer->devices[i].index, &peer->devices[i].device);
 }
 
-static bool is_allowed(const struct pg_run *run, const struct pg_peer *peer)
+static bool is_allowed(const struct pg_node *node, const struct pg_run *run,
+                       const struct pg_peer *peer)
 {
-    return pg_terms_allow_peer(&run->terms, &peer->contact.id, peer->contact.name);
+    return pg_terms_allow_peer(&run->terms, &peer->contact.id, peer->contact.name) &&
+           pg_run_admits(node, run, peer);
 }
 
-void pg_recruit_own(struct pg_node *node, struct pg_run *run)
+void pg_recruit_own(struct pg_node *node, struct pg_run *run, uint32_t referees)
 {
-    if (run->own_devices && is_allowed(run, &node->self))
+    if (run->own_devices && is_allowed(node, run, &node->self))
         offer_seats(node, hire_of(run, &node->self));
     run->remote = run->seats.count == 0;
+    if (!run->remote || !referees || !pg_run_verifies(run))
+        return;
+    const unsigned index = (unsigned)__builtin_ctz(referees);
+    pg_seats_offer(node, hire_of(run, &node->self), index, &node->config.devices[index], true);
 }
 
 void pg_recruit_retry(struct pg_node *node, const struct pg_seat *seat, bool busy)
@@ -128,7 +141,8 @@ static size_t free_connections(const struct pg_node *node)
 }
 
 /* An unfit device is worth no dial, but one that is online is counted as turned away. */
-static bool is_candidate(const struct pg_run *run, const struct pg_peer *peer)
+static bool is_candidate(const struct pg_node *node, const struct pg_run *run,
+                         const struct pg_peer *peer)
 {
     const struct pg_hire *hire = find_hire(run, peer);
     bool unasked = false;
@@ -138,7 +152,7 @@ static bool is_candidate(const struct pg_run *run, const struct pg_peer *peer)
                    !(hire && hire->asked >> donated->index & 1) &&
                    (peer->online || pg_terms_allow_device(&run->terms, &donated->device));
     }
-    return unasked && !peer->lost && !peer->contact.left && is_allowed(run, peer) &&
+    return unasked && !peer->lost && !peer->contact.left && is_allowed(node, run, peer) &&
            pg_region_holds(&run->region, &peer->contact.id);
 }
 
@@ -173,7 +187,7 @@ static void recruit(struct pg_node *node, struct pg_run *run, uint64_t since)
 {
     PG_VEC(struct candidate) candidates = {0};
     for (struct pg_peer *peer = NULL; (peer = pg_peers_changed_since(node, since, peer));)
-        if (is_candidate(run, peer))
+        if (is_candidate(node, run, peer))
             PG_PUSH(candidates,
                     (struct candidate){peer, pg_rank_of(node, peer,
                                                         pg_device_rating(&peer->devices[0].device),
@@ -191,7 +205,7 @@ static void recruit(struct pg_node *node, struct pg_run *run, uint64_t since)
 bool pg_recruit_is_hopeful(const struct pg_node *node, const struct pg_run *run)
 {
     PG_EACH (peer, node->reaching)
-        if (run->use_peers && is_candidate(run, *peer))
+        if (run->use_peers && is_candidate(node, run, *peer))
             return true;
     return pg_agenda_next(&run->retries) != PG_NEVER;
 }

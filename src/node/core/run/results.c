@@ -16,11 +16,11 @@ enum { STINTS_BEHIND_MAX = 8 };
 
 bool pg_run_is_behind(const struct pg_run *run)
 {
-    return run->unmerged.count >= UNMERGED_MAX ||
+    return run->unmerged.count >= UNMERGED_MAX || pg_evidence_is_behind(run) ||
            (run->dossier && pg_dossier_is_behind(run->dossier));
 }
 
-static struct pg_author author_of(const struct pg_seat *seat)
+struct pg_author pg_seat_author(const struct pg_seat *seat)
 {
     struct pg_author author = {.peer = seat->peer->contact.id, .device_index = seat->device_index};
     memcpy(author.name, seat->peer->contact.name, sizeof author.name);
@@ -51,7 +51,8 @@ static bool is_flooding(const struct pg_seat *seat)
     if (run->unmerged.count >= UNMERGED_PER_PEER)
         PG_EACH (result, run->unmerged)
             waiting += pg_id_equal(&result->entry.author.peer, &seat->peer->contact.id);
-    return waiting >= UNMERGED_PER_PEER;
+    return waiting >= UNMERGED_PER_PEER ||
+           run->evidence.lodged.count > UNMERGED_PER_PEER * run->seats.count + PG_LODGED_MAX;
 }
 
 /* The copy that this result answers, if any. A malformed result costs the seat. */
@@ -68,7 +69,7 @@ static struct pg_copy *answered(struct pg_node *node, const struct pg_incoming *
     if (!copy) {
         pg_seat_count_result(node, seat);
     } else if (!is_well_formed(copy, in)) {
-        const struct pg_author author = author_of(seat);
+        const struct pg_author author = pg_seat_author(seat);
         pg_report_share(&seat->run->report, &author)->rejected++;
         pg_copy_end(node, copy, PG_FATE_REJECTED);
         pg_seat_fail(node, seat, PG_FAULT_UNFIT, "its result is not of the task's size");
@@ -163,7 +164,7 @@ static void measure(struct pg_node *node, struct pg_copy *copy, const struct pg_
     calibrate(node, copy, &timed);
 }
 
-static void queue_for_merging(struct pg_run *run, const struct pg_unmerged *result)
+void pg_results_queue(struct pg_run *run, const struct pg_unmerged *result)
 {
     const uint64_t first = result->wanted.items[0].first;
     size_t place = run->unmerged.count;
@@ -191,14 +192,22 @@ static uint64_t accept(struct pg_node *node, struct pg_run *run, struct pg_unmer
     pg_ranges_remove(&run->backlog, result->entry.rows);
     pg_report_credit(&run->report, &result->entry.author, result->wanted.size,
                      result->entry.ends_task);
-    queue_for_merging(run, result);
+    pg_run_weigh_share(node, run, pg_report_share(&run->report, &result->entry.author));
+    pg_results_queue(run, result);
     return result->wanted.size;
 }
 
 uint64_t pg_run_take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
-                            pg_handle output)
+                            pg_handle output, uint64_t size)
 {
-    struct pg_unmerged result = {.entry = *entry, .logged = true, .output = output};
+    const bool is_first_hand = !pg_entry_is_relayed(entry);
+    struct pg_unmerged result = {
+        .entry = *entry,
+        .logged = true,
+        .doubted = run->court && !run->owner &&
+                   !(is_first_hand && pg_run_trusts(node, run, &entry->author.peer)),
+        .output = output,
+        .size = size};
     node->unsettled = true;
     return accept(node, run, &result);
 }
@@ -206,6 +215,7 @@ uint64_t pg_run_take_result(struct pg_node *node, struct pg_run *run, const stru
 /* Each copy starts at a row that the others have reached, so what is left is always a tail. */
 static void accept_rows(struct pg_node *node, struct pg_copy *copy, struct pg_incoming *in)
 {
+    struct pg_run *run = copy->seat->run;
     const struct pg_range computed = {copy->next, in->message->result->end};
     copy->next = computed.end;
     if (computed.end <= copy->left.first)
@@ -215,14 +225,18 @@ static void accept_rows(struct pg_node *node, struct pg_copy *copy, struct pg_in
         twin->left.first = computed.end;
     while ((twin = twin->twin) != copy);
 
-    struct pg_unmerged result = {.entry = {.kind = PG_ENTRY_RESULT,
-                                           .rows = computed,
-                                           .author = author_of(copy->seat),
-                                           .ends_task = computed.end == copy->left.end},
-                                 .output = in->payload,
-                                 .size = in->size};
+    struct pg_unmerged result = {
+        .entry = {.kind = PG_ENTRY_RESULT,
+                  .rows = computed,
+                  .author = pg_seat_author(copy->seat),
+                  .ends_task = computed.end == copy->left.end,
+                  .seal = pg_seal_load(pg_field_bytes(in->message->result->seal)),
+                  .given = copy->given},
+        .doubted = run->court && !pg_run_trusts(node, run, &copy->seat->peer->contact.id),
+        .output = in->payload,
+        .size = in->size};
     in->payload = NULL;
-    copy->rows_accepted += accept(node, copy->seat->run, &result);
+    copy->rows_accepted += accept(node, run, &result);
     copy->seat->has_returned = true;
 }
 
@@ -269,18 +283,21 @@ void pg_coordinator_on_result(struct pg_node *node, struct pg_incoming *in)
     struct pg_seat *seat = copy->seat;
     struct pg_run *run = seat->run;
     const uint64_t first = copy->next;
-    if (copy->task.check) {
-        run->checks_to_pass--;
-    } else {
+    if (pg_copy_is_task(copy))
         measure(node, copy, in);
+    if (copy->task.check)
+        run->checks_to_pass--;
+    else if (copy->order.errand)
+        pg_errands_on_result(node, copy, in);
+    else
         accept_rows(node, copy, in);
-    }
     seat->freed_at = node->now;
     PG_EACH (each, seat->copies)
         (*each)->stalled = false;
     if (in->from == &node->self)
         run->home.heard_at = node->now;
-    pass_on_printed(node, run, in->message->result->printed);
+    if (!copy->order.errand)
+        pass_on_printed(node, run, in->message->result->printed);
 
     if (copy->task.check || copy->next == copy->left.end) {
         while (copy->twin != copy)
@@ -304,12 +321,25 @@ static void merge_next_rows(struct pg_node *node, struct pg_run *run, struct pg_
                      .task = pg_grid_task_of_rows(&plan->grid, &plan->launch, result->entry.rows),
                      .rows = rows,
                      .number = result->entry.ends_task && !result->wanted.count,
-                     .peer = result->entry.author.peer,
                      .payload = result->output});
 }
 
-/* Tasks run beside the split check, but nothing is logged or written until it has passed. A deputy
- * only logs. */
+static void divert_doubted(struct pg_node *node, struct pg_run *run)
+{
+    size_t kept = 0;
+    PG_EACH (result, run->unmerged) {
+        if (result->doubted) {
+            pg_evidence_lodge(node, run, result);
+            pg_release(node, result->output);
+        } else {
+            run->unmerged.items[kept++] = *result;
+        }
+    }
+    run->unmerged.count = kept;
+}
+
+/* Tasks run beside the split check, but nothing is logged, judged or written until it has passed. A
+ * deputy merges nothing. */
 void pg_results_advance(struct pg_node *node, struct pg_run *run)
 {
     if (run->checks_to_pass)
@@ -319,6 +349,7 @@ void pg_results_advance(struct pg_node *node, struct pg_run *run)
             pg_dossier_record(node, run->dossier, &result->entry, result->output, result->size);
         result->logged = true;
     }
+    divert_doubted(node, run);
     while (!run->merging && run->unmerged.count) {
         struct pg_unmerged *next = &run->unmerged.items[0];
         if (!run->owner)

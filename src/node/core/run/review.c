@@ -139,7 +139,8 @@ static void copy_laggards(struct pg_node *node, struct pg_run *run, struct seats
     PG_VEC(struct laggard) laggards = {0};
     PG_EACH (seat, run->seats)
         PG_EACH (copy, (*seat)->copies)
-            PG_PUSH(laggards, (struct laggard){*copy, time_to_result(node, *copy)});
+            if (!(*copy)->order.errand)
+                PG_PUSH(laggards, (struct laggard){*copy, time_to_result(node, *copy)});
     if (laggards.count)
         qsort(laggards.items, laggards.count, sizeof *laggards.items, slowest_first);
 

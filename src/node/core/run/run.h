@@ -26,6 +26,10 @@ struct pg_copy {
     struct pg_range left; /* the rows that no copy has returned */
     uint64_t next;        /* where its own next result begins */
 
+    struct pg_order
+        order; /* if it has an errand: then it has no twin or backup, and no rows of its stand */
+    struct pg_handout given; /* by a deputy */
+
     /* A backup is in seat->backups until it is started, and has no twin. */
     struct pg_copy *primary, *backup;
     size_t unbacked; /* one more than its index in run->unbacked, or 0 */
@@ -56,6 +60,11 @@ struct pg_seat {
     unsigned device_index;
     char device[PG_DEVICE_TEXT_MAX];
     bool has_returned; /* rows that stand */
+
+    bool only_checks;       /* it is run->bench */
+    struct pg_juror *juror; /* NULL until the run has a court */
+    uint64_t kind, vendor;  /* for that */
+    bool attends;
 
     pg_time offered_at;
     bool ready;    /* it has built the program */
@@ -104,13 +113,21 @@ struct pg_hire {
     unsigned setbacks; /* since its last result */
 };
 
-/* A result on its way to the merger. */
+/* A result on its way to the merger, or if it is `doubted` to the court. */
 struct pg_unmerged {
     struct pg_entry entry;
     struct pg_ranges wanted; /* of its rows */
-    bool logged;
+    bool logged, doubted;
     pg_handle output;
     uint64_t size;
+};
+
+/* An output that the host has been asked to keep, or to retrieve. */
+struct pg_lodged {
+    uint64_t number, size;
+    struct pg_exhibit exhibit;
+    struct pg_entry entry;
+    struct pg_ranges wanted; /* none if it is an errand's */
 };
 
 /* A worker that was killed while it had these rows. */
@@ -198,6 +215,20 @@ struct pg_run {
     bool wants_plan, needs_plan;        /* soon; or else seats stand idle */
     pg_time planned_at;
 
+    /* Verifying. */
+    struct pg_court *court; /* NULL until it is bound, or if nothing is checked */
+    struct pg_seat *bench;  /* an own device that only referees; it is not among `seats` */
+    struct pg_id work;      /* that results are sealed for */
+    uint64_t barred_at;     /* node->news when strangers were barred, or 0 */
+    pg_time roll_call_at;   /* when a seat that is still building stops being waited for */
+    pg_time short_since;    /* of voters; or 0 */
+    struct {
+        bool open;
+        PG_VEC(struct pg_lodged) lodged, retrieving; /* oldest first */
+        uint64_t lodged_bytes;
+        size_t cursor; /* among the findings */
+    } evidence;
+
     size_t checks_to_pass;
     PG_VEC(struct pg_unmerged) unmerged; /* in order */
     size_t printed;                      /* bytes of printf output passed on */
@@ -215,11 +246,23 @@ static inline bool pg_run_has_ended(const struct pg_run *run)
     return run->report.state >= PG_JOB_DONE;
 }
 
-/* Every row has its result. A share is never sure of that. */
-static inline bool pg_run_is_computed(const struct pg_run *run)
+/* Every row has a result. A share is never sure of that. */
+static inline bool pg_run_is_complete(const struct pg_run *run)
 {
     return run->plan && !run->is_share && run->report.rows_done == run->report.rows &&
            run->checks_to_pass == 0;
+}
+
+/* And none will be taken back. */
+static inline bool pg_run_is_computed(const struct pg_run *run)
+{
+    return pg_run_is_complete(run) && (!run->court || run->report.verdict.is_final);
+}
+
+/* Whether its peers' results are checked. */
+static inline bool pg_run_verifies(const struct pg_run *run)
+{
+    return run->use_peers && run->terms.policy.kind != PG_POLICY_OFF;
 }
 
 /* The first signature is the one that counts. */
@@ -235,7 +278,12 @@ void pg_run_put_back(struct pg_node *node, struct pg_run *run, struct pg_range r
 
 /* recruit.c */
 
-void pg_recruit_own(struct pg_node *node, struct pg_run *run);
+/* If none of its own devices works on it, one of `referees` may check it. */
+void pg_recruit_own(struct pg_node *node, struct pg_run *run, uint32_t referees);
+
+/* NULL if there is none. */
+struct pg_hire *pg_hire_with(struct pg_node *node, const struct pg_run *run,
+                             const struct pg_id *id);
 
 /* Offer seats to the donors that are online, reach those that are known, and survey for more. */
 void pg_recruit_advance(struct pg_node *node, struct pg_run *run);
@@ -253,7 +301,7 @@ void pg_hire_end(struct pg_node *node, struct pg_hire *hire, enum pg_fate fate);
 /* seats.c */
 
 void pg_seats_offer(struct pg_node *node, struct pg_hire *hire, unsigned index,
-                    const struct pg_device *device);
+                    const struct pg_device *device, bool only_checks);
 
 /* A seat in a run that has not ended, or NULL. It must be `peer`'s, unless that is NULL. */
 struct pg_seat *pg_seats_find(const struct pg_node *node, const struct pg_peer *peer,
@@ -282,6 +330,12 @@ void pg_seat_part(struct pg_node *node, struct pg_seat *seat);
 const char *pg_run_wait_or_fail(const struct pg_node *node, struct pg_run *run);
 
 /* copies.c */
+
+/* Whether its time tells of its seat's speed, and it counts as an execution. */
+static inline bool pg_copy_is_task(const struct pg_copy *copy)
+{
+    return !copy->task.check && copy->order.errand != PG_ERRAND_PROBE;
+}
 
 /* A copy of these rows, which the seat has not been given yet; and giving it. */
 struct pg_copy *pg_copy_new(struct pg_node *node, struct pg_seat *seat, struct pg_range rows);
@@ -345,7 +399,78 @@ void pg_backups_advance(struct pg_node *node, struct pg_run *run);
 
 /* results.c */
 
+struct pg_author pg_seat_author(const struct pg_seat *seat);
+
+/* It takes the output, and what `wanted` holds. */
+void pg_results_queue(struct pg_run *run, const struct pg_unmerged *result);
+
 void pg_results_advance(struct pg_node *node, struct pg_run *run);
+
+/* errands.c: seats as the court's jurors. Each of these is harmless in a run that has no court. */
+
+/* Tell the court whether the seat would take an order now; or that it is closing. */
+void pg_errands_attend(struct pg_node *node, struct pg_seat *seat);
+void pg_errands_leave(struct pg_seat *seat);
+
+/* Give it the court's next order for it, if there is one. */
+bool pg_errands_place(struct pg_node *node, struct pg_seat *seat);
+
+/* Some rows of an errand have come; or it will not be done in time. */
+void pg_errands_on_result(struct pg_node *node, struct pg_copy *copy, const struct pg_incoming *in);
+void pg_errands_lapse(const struct pg_copy *copy);
+
+/* Those of a seat that has stalled go elsewhere. It is left to finish them, to show that it is
+ * back. */
+void pg_errands_stall(struct pg_node *node, struct pg_seat *seat);
+
+void pg_errands_advance(struct pg_node *node, struct pg_run *run);
+
+/* evidence.c: the outputs that the host keeps for the court. */
+
+enum { PG_LODGED_MAX = 256 }; /* outputs on their way there */
+
+/* Keep it, check its seal and file it. It takes what `wanted` holds, and borrows the output. */
+void pg_evidence_lodge(struct pg_node *node, struct pg_run *run, struct pg_unmerged *result);
+
+/* Keep some rows of an errand's exhibit. The payload is lent. */
+void pg_evidence_keep(struct pg_node *node, struct pg_run *run, struct pg_exhibit exhibit,
+                      struct pg_range rows, pg_handle payload, uint64_t size);
+
+/* Whether so much is on its way to the disk that no more should be asked for. */
+bool pg_evidence_is_behind(const struct pg_run *run);
+
+void pg_evidence_on_kept(struct pg_node *node, struct pg_run *run, const struct pg_event *event);
+void pg_evidence_on_retrieved(struct pg_node *node, struct pg_run *run,
+                              const struct pg_event *event);
+
+/* Once the verdict is final, pass what stands to the merger. True when all of it has gone. */
+bool pg_evidence_deliver(struct pg_node *node, struct pg_run *run);
+
+void pg_evidence_close(struct pg_node *node, struct pg_run *run);
+
+/* rulings.c: the court, and what it decides. */
+
+/* The run is bound. */
+void pg_rulings_begin(struct pg_node *node, struct pg_run *run);
+
+/* Whether results of this peer are merged as they come. */
+bool pg_run_trusts(const struct pg_node *node, const struct pg_run *run, const struct pg_id *peer);
+
+/* Whether it may be given a seat. */
+bool pg_run_admits(const struct pg_node *node, const struct pg_run *run,
+                   const struct pg_peer *peer);
+
+/* What the court calls a device: the index of its share, which is added if it is new. */
+size_t pg_run_tag(struct pg_run *run, const struct pg_author *author);
+
+/* Bring the share's credibility up to date. */
+void pg_run_weigh_share(const struct pg_node *node, const struct pg_run *run,
+                        struct pg_share *share);
+
+/* Why it waits for voters, or NULL. If they are not to be had, it is failed. */
+const char *pg_rulings_wait_or_fail(struct pg_node *node, struct pg_run *run);
+
+void pg_rulings_advance(struct pg_node *node, struct pg_run *run);
 
 /* forecast.c. Times are in seconds. */
 

@@ -9,8 +9,24 @@
 /* A peer's word for its load stretches its deadlines, so it is believed only this far. */
 enum { SHARERS_MAX = 32 };
 
+static void send_offer(struct pg_node *node, const struct pg_seat *seat)
+{
+    const struct pg_run *run = seat->run;
+    PgMsgOffer offer = PG_MSG_OFFER__INIT;
+    offer.seat = seat->number;
+    offer.job = pg_field_of_id(&run->report.id);
+    offer.device = seat->device_index;
+    offer.program = pg_field_of_id(&run->program);
+    offer.program_size = run->program_size;
+    offer.has_seal = offer.seal = pg_run_verifies(run) && (run->owner || seat->peer != &node->self);
+    offer.has_owner = run->owner != NULL;
+    if (offer.has_owner)
+        offer.owner = pg_field_of_id(run->owner);
+    pg_send(node, seat->peer, PG_MESSAGE(OFFER, offer, &offer));
+}
+
 void pg_seats_offer(struct pg_node *node, struct pg_hire *hire, unsigned index,
-                    const struct pg_device *device)
+                    const struct pg_device *device, bool only_checks)
 {
     struct pg_run *run = hire->run;
     struct pg_seat *seat = pg_alloc(1, sizeof *seat);
@@ -21,25 +37,22 @@ void pg_seats_offer(struct pg_node *node, struct pg_hire *hire, unsigned index,
         .number = ++node->numbered,
         .place = run->seats.count,
         .device_index = index,
+        .only_checks = only_checks,
+        .kind = pg_run_verifies(run) ? pg_kind_of(device->name) : 0,
+        .vendor = pg_run_verifies(run) ? pg_kind_of(device->vendor) : 0,
         .offered_at = node->now,
         .memory = hire->peer == &node->self || !device->memory ? INFINITY : (double)device->memory,
         .rating = pg_device_rating(device),
         .deadline.owner = seat};
-    PG_PUSH(run->seats, seat);
+    if (only_checks)
+        run->bench = seat;
+    else
+        PG_PUSH(run->seats, seat);
     PG_PUSH(hire->seats, seat);
     pg_index_add(&node->coordinator->seats, seat->number, seat);
     pg_peer_use(node, seat->peer);
-
-    PgMsgOffer offer = PG_MSG_OFFER__INIT;
-    offer.seat = seat->number;
-    offer.job = pg_field_of_id(&run->report.id);
-    offer.device = index;
-    offer.program = pg_field_of_id(&run->program);
-    offer.program_size = run->program_size;
-    offer.has_owner = run->owner != NULL;
-    if (offer.has_owner)
-        offer.owner = pg_field_of_id(run->owner);
-    pg_send(node, seat->peer, PG_MESSAGE(OFFER, offer, &offer));
+    pg_errands_attend(node, seat);
+    send_offer(node, seat);
 }
 
 struct pg_seat *pg_seats_find(const struct pg_node *node, const struct pg_peer *peer,
@@ -82,8 +95,9 @@ void pg_coordinator_on_status(struct pg_node *node, struct pg_incoming *in)
 
 static void become_supplied(struct pg_seat *seat)
 {
-    seat->supplied = seat->asking = true;
-    seat->run->supplied++;
+    seat->supplied = true;
+    seat->asking = !seat->only_checks;
+    seat->run->supplied += !seat->only_checks;
     pg_placing_feed(seat);
 }
 
@@ -135,11 +149,15 @@ static void unlist(struct pg_node *node, struct pg_seat *seat)
             break;
         }
     }
-    struct pg_seat *last = run->seats.items[--run->seats.count];
-    run->seats.items[last->place = seat->place] = last;
     pg_agenda_cancel(&run->deadlines, &seat->deadline);
     PG_REMOVE_VALUE(seat->hire->seats, seat);
     pg_index_remove(&node->coordinator->seats, seat->number, seat);
+    if (seat->only_checks) {
+        run->bench = NULL;
+        return;
+    }
+    struct pg_seat *last = run->seats.items[--run->seats.count];
+    run->seats.items[last->place = seat->place] = last;
     run->supplied -= seat->supplied;
     run->timed -= pg_seat_is_timed(seat);
     run->rate -= seat->rate;
@@ -153,6 +171,7 @@ void pg_seat_close(struct pg_node *node, struct pg_seat *seat, enum pg_fate fate
     close.finished = seat->run->report.state == PG_JOB_DONE;
     pg_send(node, seat->peer, PG_MESSAGE(CLOSE, close, &close));
 
+    pg_errands_leave(seat);
     while (seat->backups.count) {
         struct pg_copy *primary = seat->backups.items[0]->primary;
         pg_backup_drop(node, primary->backup);

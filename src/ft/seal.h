@@ -1,0 +1,44 @@
+/* ft/seal.h: an author's signature on a result, so that whoever passes it on cannot change it or
+ * make one up. No I/O. */
+#ifndef PG_FT_SEAL_H
+#define PG_FT_SEAL_H
+
+#include "dht/record.h"
+#include "job/task.h"
+
+/* The input that a deputy gave the author: that of the task of `rows`. Zero-initialised means that
+ * there was none, or that it came from the job's owner, who knows it. */
+struct pg_handout {
+    struct pg_range rows;
+    struct pg_id digest;
+};
+
+/* All that a result depends on, and the result. */
+struct pg_statement {
+    struct pg_id work; /* see pg_work_id() */
+    const struct pg_task *task;
+    struct pg_handout given;
+    struct pg_id output; /* the hash of its payload */
+};
+
+/* As it is sent. Zero-initialised means none. */
+struct pg_seal {
+    struct pg_public_key key;
+    struct pg_proof proof;
+};
+
+/* `launch` is encoded. */
+struct pg_id pg_work_id(const struct pg_id *owner, const struct pg_id *job,
+                        const struct pg_id *program, struct pg_bytes launch);
+
+struct pg_seal pg_seal(const struct pg_statement *statement, const struct pg_identity *author,
+                       const struct pg_crypto *crypto);
+
+bool pg_seal_holds(const struct pg_seal *seal, const struct pg_statement *statement,
+                   const struct pg_id *author, const struct pg_crypto *crypto);
+
+/* Bytes of another size are none. */
+struct pg_seal pg_seal_load(struct pg_bytes bytes);
+bool pg_seal_is_present(const struct pg_seal *seal);
+
+#endif
