@@ -352,6 +352,17 @@ bool pg_worker_poll(struct pg_worker *worker, pg_time now, struct pg_worker_news
     return true;
 }
 
+bool pg_worker_wait(struct pg_worker *worker, struct pg_error *error)
+{
+    struct pg_worker_news news;
+    while (!pg_worker_poll(worker, pg_runner_clock(), &news)) {
+        const pg_time left = PG_MIN(worker->deadline - pg_runner_clock(), PG_SECOND);
+        poll(&(struct pollfd){pg_worker_fd(worker), POLLIN, 0}, 1,
+             (int)(PG_MAX(left, 0) / PG_MS) + 1);
+    }
+    return news.kind != PG_WORKER_FAILED || pg_fail(error, PG_FAILED, "%s", news.error);
+}
+
 void pg_worker_stop(struct pg_worker *worker)
 {
     if (!worker)
@@ -370,14 +381,7 @@ bool pg_worker_list_devices(const struct pg_worker_config *config,
     struct pg_worker *worker = pg_worker_start(config, NULL, pg_runner_clock(), error);
     if (!worker)
         return false;
-    struct pg_worker_news news;
-    while (!pg_worker_poll(worker, pg_runner_clock(), &news)) {
-        const pg_time left = PG_MIN(worker->deadline - pg_runner_clock(), PG_SECOND);
-        poll(&(struct pollfd){pg_worker_fd(worker), POLLIN, 0}, 1,
-             (int)(PG_MAX(left, 0) / PG_MS) + 1);
-    }
-    const bool listed =
-        news.kind != PG_WORKER_FAILED || pg_fail(error, PG_FAILED, "%s", news.error);
+    const bool listed = pg_worker_wait(worker, error);
     *count = worker->device_count;
     memcpy(devices, worker->devices, *count * sizeof *devices);
     pg_worker_stop(worker);

@@ -1,8 +1,8 @@
 /* exec/worker.h: a sandboxed process that runs one program on one device, seen from its parent.
  *
  * The parent never loads a driver and believes nothing that the worker says. Only
- * pg_worker_list_devices() waits for the worker: otherwise watch pg_worker_fd() and
- * pg_worker_deadline(), and call pg_worker_poll(). Times are CLOCK_MONOTONIC. */
+ * pg_worker_wait() and pg_worker_list_devices() wait for the worker: otherwise watch pg_worker_fd()
+ * and pg_worker_deadline(), and call pg_worker_poll(). Times are CLOCK_MONOTONIC. */
 #ifndef PG_EXEC_WORKER_H
 #define PG_EXEC_WORKER_H
 
@@ -75,6 +75,10 @@ pg_time pg_worker_deadline(const struct pg_worker *worker);
 
 /* True if there is news. Call it again until there is none. */
 bool pg_worker_poll(struct pg_worker *worker, pg_time now, struct pg_worker_news *news);
+
+/* In place of polling a worker that is building or has a task: block until it has finished, or
+ * has failed, as it does at its time limit. */
+bool pg_worker_wait(struct pg_worker *worker, struct pg_error *error);
 
 /* Kill the worker's process group and free it. Accepts NULL. */
 void pg_worker_stop(struct pg_worker *worker);
