@@ -19,6 +19,15 @@ static void show_reachability(const json_t *status)
         printf("relaying  %lld connections for others\n", pg_json_integer(status, "circuits"));
 }
 
+static void show_withheld(const json_t *withheld)
+{
+    for (size_t i = 0; i < json_array_size(withheld); i++) {
+        const json_t *device = json_array_get(withheld, i);
+        printf("withheld  %s: %s\n", pg_json_string(device, "name"),
+               pg_json_string(device, "reason"));
+    }
+}
+
 static void show(const json_t *status)
 {
     if (!json_is_true(json_object_get(status, "running"))) {
@@ -31,6 +40,7 @@ static void show(const json_t *status)
     show_reachability(status);
     printf("state     %s: %s\n", pg_json_string(status, "state"), pg_json_string(status, "reason"));
     printf("donating  %s\n", devices);
+    show_withheld(json_object_get(status, "withheld"));
     printf("peers     %lld online\n", pg_json_integer(status, "peers"));
     printf("given     %lld rows since it started\n", pg_json_integer(status, "rows_given"));
     free(devices);

@@ -7,16 +7,15 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "exec/worker.h"
 #include "node/host/blob_store.h"
 #include "node/host/commands.h"
+#include "node/host/donation.h"
 #include "node/host/history.h"
 #include "node/host/home.h"
 #include "node/host/hours.h"
 #include "node/host/kept_jobs.h"
 #include "node/host/network.h"
 #include "node/host/presence.h"
-#include "node/host/workers.h"
 
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
 
@@ -31,7 +30,7 @@ struct daemon {
     struct pg_commands *commands;
     uv_signal_t signals[PG_COUNT(STOP_SIGNALS)];
     uv_timer_t hours, sweeping;
-    struct pg_error no_device, no_sandbox;
+    struct pg_donation donation;
     struct pg_error *error; /* its status stays PG_OK while all is well */
 };
 
@@ -84,63 +83,6 @@ static bool choose_swarm(struct daemon *daemon, struct pg_error *error)
     swarm->founder = daemon->host.config.node.identity.public_key;
     pg_log("founding a new swarm; `peergrid invite` prints its invitation");
     return pg_home_save_swarm(daemon->options->home, swarm, error);
-}
-
-/* The CPU is left to its owner when there is a GPU to give. */
-static uint32_t default_devices(const struct pg_node_config *node)
-{
-    uint32_t gpus = 0;
-    for (size_t i = 0; i < node->device_count; i++)
-        gpus |= (uint32_t)node->devices[i].is_gpu << i;
-    const int best = pg_device_select(node->devices, node->device_count, NULL);
-    return gpus || best < 0 ? gpus : 1U << best;
-}
-
-static bool choose_devices(struct daemon *daemon, struct pg_error *error)
-{
-    const struct pg_daemon_options *options = daemon->options;
-    struct pg_host_config *config = &daemon->host.config;
-    struct pg_node_config *node = &config->node;
-    if (!pg_workers_list_devices(options->home, node->devices, &node->device_count,
-                                 &daemon->no_device)) {
-        node->device_count = 0;
-        config->no_device = daemon->no_device.text;
-    }
-    config->own_devices = options->device_count ? 0 : default_devices(node);
-    for (size_t i = 0; i < options->device_count; i++) {
-        const int index =
-            pg_workers_select(node->devices, node->device_count, options->devices[i], error);
-        if (index < 0)
-            return false;
-        config->own_devices |= 1U << index;
-    }
-    return true;
-}
-
-static const char *why_not_donate(struct daemon *daemon)
-{
-    struct pg_error *lack = &daemon->no_sandbox;
-    if (!daemon->options->donate)
-        return "it was started with --no-donate";
-    if (daemon->host.config.no_device)
-        return daemon->host.config.no_device;
-    if (daemon->options->no_sandbox || pg_worker_can_sandbox(lack))
-        return NULL;
-    pg_error_set(lack, PG_FAILED, "%s; --unsafe-no-sandbox runs peers' kernels all the same",
-                 lack->text);
-    return lack->text;
-}
-
-static void choose_donation(struct daemon *daemon)
-{
-    struct pg_host_config *config = &daemon->host.config;
-    config->not_donating = why_not_donate(daemon);
-    config->node.donated = config->not_donating ? 0 : config->own_devices;
-    if (config->not_donating)
-        pg_log("not donating: %s", config->not_donating);
-    for (size_t i = 0; i < config->node.device_count; i++)
-        if (config->node.donated >> i & 1)
-            pg_log("donating %s", config->node.devices[i].name);
 }
 
 static bool open_storage(struct daemon *daemon, struct pg_error *error)
@@ -317,13 +259,14 @@ static void serve(struct daemon *daemon)
 static bool configure(struct daemon *daemon, struct pg_error *error)
 {
     const struct pg_daemon_options *options = daemon->options;
+    struct pg_host_config *config = &daemon->host.config;
     if (!open_storage(daemon, error) || !count_start(daemon, error) ||
-        !choose_name(daemon, error) || !choose_devices(daemon, error) ||
+        !choose_name(daemon, error) ||
+        !pg_donation_find_devices(&daemon->donation, options, config, error) ||
         !choose_swarm(daemon, error))
         return false;
-    choose_donation(daemon);
+    pg_donation_choose(&daemon->donation, options, config);
 
-    struct pg_host_config *config = &daemon->host.config;
     config->home = options->home;
     config->no_sandbox = options->no_sandbox;
     config->launch_limit = options->launch_limit;

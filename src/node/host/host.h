@@ -17,6 +17,10 @@ struct pg_host_config {
     const char *no_device;    /* if there is none: why, and what to install */
     const char *not_donating; /* if it is not: why */
     const char *lone_device;  /* a lone run lists no devices, and has its worker pick this one */
+
+    const char *withheld[PG_DEVICES_MAX]; /* for each that failed its self-test: why */
+    uint32_t wrong_devices;               /* those of them that gave wrong answers */
+
     bool lone;
     bool no_sandbox; /* run peers' kernels even where they cannot be confined */
     pg_time launch_limit;
