@@ -1,4 +1,4 @@
-"""A compile costs a second or two in each new home, so the tests of a file share what they can."""
+"""A compile costs a second or two, so the tests of a file share what they can."""
 
 from contextlib import closing
 

@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from programs import Programs
+
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "samples"
 KERNELS = Path(__file__).with_name("kernels")
@@ -122,6 +124,7 @@ class Home:
             self.env[variable] = f"exitcode={EXIT_SANITIZER}:quarantine_size_mb=16"
         self.env.update(env)
         self.program, self.identity = PEERGRID, {}
+        self.cold = user is not None  # it compiles everything itself, and keeps it to itself
         if user is not None:
             # The build folder may be closed to that user.
             self.program = shutil.copy(PEERGRID, self.path.with_suffix(".peergrid"))
@@ -129,6 +132,8 @@ class Home:
             os.chown(self.path, user, user)
 
     def spawn(self, *arguments, wrapper=(), **options):
+        if arguments[:1] == ("run",) and self.node:
+            self.lab.expect_job_from(self)
         command = [str(word) for word in (*wrapper, self.program, *arguments)]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"env": self.env, "cwd": self.lab.path, **pipes, **self.identity, **options}
@@ -155,6 +160,7 @@ class Home:
         return self.call("invite").out.strip()
 
     def start(self, *flags, listen="127.0.0.1:0"):
+        self.lab.share_programs(self)
         with self.log.open("ab") as log:
             self.node = self.spawn(
                 "node", "--listen", listen, "--name", self.name, *flags, stderr=log
@@ -204,15 +210,32 @@ class Lab:
         (self.path / "no-drivers").mkdir()
         self.no_device = {"OCL_ICD_VENDORS": str(self.path / "no-drivers")}
         self.homes, self.processes = [], []
+        self.programs = Programs(PEERGRID, self.path / "programs")
+        self.caches = {"devices"}  # and one for each submitter
 
     def home(self, name="lone", env=None, user=None):
         self.homes.append(Home(self, name, env or {}, user))
         return self.homes[-1]
 
-    def node(self, name, *flags, join=None, env=None, user=None):
+    def is_warm(self, home):
+        return not home.cold and home.env["OCL_ICD_VENDORS"] != self.no_device["OCL_ICD_VENDORS"]
+
+    def share_programs(self, *homes):
+        """Keep what this lab's nodes have compiled, and give `homes` all that has been kept."""
+        self.programs.collect(home.path for home in self.homes if home.id and self.is_warm(home))
+        for home in filter(self.is_warm, homes):
+            self.programs.seed(home.path, self.caches)
+
+    def expect_job_from(self, submitter):
+        self.caches.add(submitter.id)
+        self.share_programs(*(home for home in self.homes if home.node))
+
+    def node(self, name, *flags, join=None, env=None, user=None, cold=False):
         """A running node. With `join`, that member has heard of it."""
         invitation = ("--join", join.invite()) if join else ()
-        home = self.home(name, env, user).start(*invitation, *flags)
+        home = self.home(name, env, user)
+        home.cold |= cold
+        home.start(*invitation, *flags)
         if join:
             join.wait_until_sees(home, "idle", "paused")
         return home
@@ -222,6 +245,7 @@ class Lab:
             for home in self.homes:
                 if home.node:
                     home.stop()
+            self.share_programs()
         finally:
             for process in self.processes:
                 with process:

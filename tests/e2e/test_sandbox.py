@@ -52,7 +52,9 @@ def swarm(request, shared_lab):
         pytest.skip("only root can start a donor as root")
     user = NOBODY if request.param != "root" and os.getuid() == 0 else None
     submitter = shared_lab.node("submitter", env=shared_lab.no_device)
-    return submitter, shared_lab.node("donor", "--max-launch", 4, join=submitter, user=user)
+    # Cold, because the compiler is confined too.
+    donor = shared_lab.node("donor", "--max-launch", 4, join=submitter, user=user, cold=True)
+    return submitter, donor
 
 
 @pytest.fixture(scope="module")
