@@ -2,6 +2,7 @@
 
 #include "net/invitation.h"
 #include "node/host/control.h"
+#include "node/host/donation.h"
 #include "node/host/inquiries.h"
 #include "node/host/job_commands.h"
 #include "node/host/json.h"
@@ -62,6 +63,7 @@ static json_t *show_status(struct pg_host *host, const json_t *request, struct p
         "name", pg_json_text(node->name), "state", donor.busy ? "busy" : resting, "reason",
         pg_json_text(why(host, &donor)), "workers", (json_int_t)pg_workers_count(host),
         "rows_given", (json_int_t)donor.rows_given, "devices", devices);
+    json_object_set_new(status, "withheld", pg_donation_withheld(&host->config));
     json_object_update_new(status, describe_membership(host));
     return status;
 }
