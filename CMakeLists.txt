@@ -21,3 +21,7 @@ if(PEERGRID_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+# bench/run builds it when it is needed.
+add_executable(bench_credibility EXCLUDE_FROM_ALL bench/credibility.c)
+target_link_libraries(bench_credibility PRIVATE pg_host)

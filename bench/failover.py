@@ -32,7 +32,9 @@ def one_failover(bench: Bench, number: signal.Signals) -> float:
         lost = stack.enter_context(bench.node("lost", "--join", invitation))
         stack.enter_context(bench.node("backup", "--join", invitation))
         stack.callback(os.kill, lost, signal.SIGKILL)
-        job = bench.peergrid("heavy", "--remote", "--task-rows", "10000", home="watcher")
+        job = bench.peergrid(
+            "heavy", "--remote", "--task-rows", "10000", "--verify", "off", home="watcher"
+        )
         errors = stack.enter_context(tempfile.TemporaryFile())
         stack.callback(stack.enter_context(job.start(subprocess.DEVNULL, errors)).terminate)
 

@@ -11,8 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from checking import checking
 from failover import failover
 from measure import Command, interleave, print_comparison, print_heading
+from sabotage import compare_policies
 from scheduler import compare_planning
 from sharing import replay, sharing, staying_home
 from workloads import Bench
@@ -22,6 +24,7 @@ SHARED = ROOT.parent / "shared"
 PACKAGES = ["numpy", "polars", "pyarrow", "pyopencl", "dask", "distributed", "psutil"]
 WORKLOADS = ["stream", "heavy", "matmul-tall", "matmul-wide"]
 OVERRIDES = "--header yes --delimiter , --decimal . --skip 0 --encoding utf-8"
+UNCHECKED = ("--verify", "off")  # as Dask is
 MEMORY_RUNS = 3
 DASK_ROUNDS = 3
 LARGE_BYTES = 5e9
@@ -69,13 +72,13 @@ def swarm(bench: Bench, runs: int) -> None:
             # Left to itself, the scheduler may keep so small a job at home.
             for name, flags in (("5 nodes", []), ("5 nodes, --remote", ["--remote"])):
                 ours, theirs = (
-                    bench.peergrid(workload, *flags, home=home),
+                    bench.peergrid(workload, *flags, *UNCHECKED, home=home),
                     bench.dask(workload, 5, runs),
                 )
                 beside_dask(f"{workload}: {name}", bench, ours, theirs, runs)
     with bench.swarm(3) as home:
         ours, theirs = (
-            bench.peergrid("stream", "--remote", home=home),
+            bench.peergrid("stream", "--remote", *UNCHECKED, home=home),
             bench.dask("stream", 2, runs),
         )
         beside_dask("stream: 2 donors, --remote", bench, ours, theirs, runs)
@@ -108,9 +111,20 @@ def large(bench: Bench, _runs: int) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (lone, growth, swarm, sharing, staying_home, replay, failover, detection, large)
+    for part in (
+        lone,
+        growth,
+        swarm,
+        sharing,
+        staying_home,
+        replay,
+        failover,
+        checking,
+        detection,
+        large,
+    )
 }
-PART_NAMES = ["scheduler", *PARTS]  # the first needs no device, baseline or workload
+PART_NAMES = ["scheduler", "sabotage", *PARTS]  # the first two need no device, baseline or workload
 
 
 def create_environment(folder: Path) -> None:
@@ -167,6 +181,8 @@ def main() -> None:
     print("Medians, with the least and the most. A ratio is the first column over the second.")
     if "scheduler" in arguments.parts:
         compare_planning(arguments.peergrid.absolute(), arguments.braun, arguments.runs)
+    if "sabotage" in arguments.parts:
+        compare_policies(arguments.peergrid.absolute(), arguments.runs)
     if parts := [part for part in arguments.parts if part in PARTS]:
         run_workloads(arguments, parts)
 

@@ -84,7 +84,7 @@ def replay(bench: Bench, runs: int) -> None:
     throughputs: list[list[float]] = [[], []]
     latencies: list[list[float]] = [[], []]
     with donors(bench) as home:
-        flags = ("--peers", "a,slow", "--quiet", "--report", report)
+        flags = ("--peers", "a,slow", "--verify", "off", "--quiet", "--report", report)
         job = bench.in_home(home, "run", kernel, table, "-o", os.devnull, *flags)
         job.run()
         for _ in range(min(runs, HEAVY_RUNS)):

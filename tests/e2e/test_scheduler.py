@@ -87,7 +87,7 @@ def test_a_peers_standing_is_shown_and_outlives_a_restart(lab):
     submitter.wait_until_sees(donor, "offline")
     before = peer(submitter, donor)
     assert before["reliability"] > 0.5
-    assert (before["record"], before["failures"], before["group"]) == (1, 1, "C")
+    assert (before["record"], before["failures"], before["group"]) == (0.65, 1, "C")
     assert before["round_trip_ms"] > 0
     assert "RELIABLE" in submitter.call("peers").out
 
@@ -122,7 +122,7 @@ def test_a_donor_works_only_within_its_hours(lab):
 
 def test_a_trace_is_a_scenario_that_replays_the_job(swarm, tmp_path):
     submitter, folder = swarm[0], tmp_path / "trace"
-    _, report = submitter.run_reported(*JOB, "--remote", "--task-rows", 20)
+    _, report = submitter.run_reported(*JOB, "--remote", "--task-rows", 20, "--verify", "off")
     real = json.loads(submitter.call("trace", folder, "--job", report["job"][:9], "--json").out)
     headers, *tasks = read_csv(folder / "tasks.csv")
     assert real["accepted"] == report["tasks"] == 1000

@@ -24,7 +24,40 @@ def test_every_scenario_runs_and_gives_the_fixed_keys(lone, name):
     assert result.keys() >= FIXED_KEYS
     assert result["hosts"] == 12
     assert result["lookups_correct"] + result["accepted"] > 0
-    assert result["wrong"] == 0 or name == "emboinc.xml"
+    text = (SCENARIOS / name).read_text()
+    assert result["wrong"] == 0 or "saboteurs=" in text or name == "emboinc.xml"
+
+
+@pytest.mark.bulky
+@pytest.mark.parametrize(
+    ("name", "keys", "wrong", "executions"),
+    [
+        ("sabotage.xml", "devices.saboteurs=0", (0, 0), (1.17, 1.21)),
+        ("sabotage.xml", "", (0, 20), (1.19, 1.26)),
+        ("collusion.xml", "", (1, 96), (1.3, 1.46)),
+        ("collusion.xml", "devices.lying=1 devices.lies=7", (30, 130), (1.18, 1.23)),
+        ("collusion.xml", "policy=strict", (0, 0), (2.05, 2.2)),
+        ("collusion.xml", "policy=m=2 devices.lying=1", (2600, 3000), (2.43, 2.49)),
+        ("collusion.xml", "policy=credibility", (0, 5), (2.35, 2.5)),
+        ("collusion.xml", "policy=credibility devices.passes=35", (50, 150), (1.19, 1.32)),
+    ],
+)
+def test_policies_come_near_the_reference_figures(lone, name, keys, wrong, executions):
+    result = emulate(lone, name, *(word for key in keys.split() for word in ("--set", key)))
+    assert result["accepted"] == 10_000
+    assert wrong[0] <= result["wrong"] <= wrong[1]
+    assert executions[0] <= result["executions"] / 10_000 <= executions[1]
+    if "policy" not in keys:
+        assert result["task_bound"] == pytest.approx(0.009643, abs=1e-6)
+
+
+@pytest.mark.bulky
+def test_voters_chosen_by_group_settle_more_tasks_than_one_choice_for_all(lone):
+    by_group, swarm_wide = (
+        emulate(lone, "groups-voting.xml", "--set", f"one_group={side}") for side in (0, 1)
+    )
+    assert by_group["accepted"] > 1.3 * swarm_wide["accepted"]
+    assert by_group["wrong"] < 0.04 * by_group["accepted"]
 
 
 def test_a_seed_gives_its_own_digest_in_every_process(lone):

@@ -145,6 +145,28 @@ TEST(launch_offsets_fit_in_31_bits_or_say_so)
     }
 }
 
+TEST(a_kernel_is_taken_to_use_floats_unless_nothing_in_it_could_make_one)
+{
+    static const char *const floating[] = {"float4 x;",
+                                           "x = n * 0.5;",
+                                           "x = n * .5;",
+                                           "x = n * 1e3;",
+                                           "x = n * 0x1p3;",
+                                           "x = n * 2.;",
+                                           "n * M_PI",
+                                           "convert_double(n)",
+                                           "vload_half(0, p)",
+                                           "n * MAXFLOAT",
+                                           "flo ## at",
+                                           "flo\\\nat x;",
+                                           "#if 0\ndouble x;\n#endif"};
+    for (size_t i = 0; i < PG_COUNT(floating); i++)
+        assert_true(pg_may_use_floats(floating[i], ""));
+    assert_true(pg_may_use_floats("T x;", "-DT=float"));
+    assert_false(pg_may_use_floats(
+        "#line 1 \"float.cl\"\n/* 1.5 float */ v.x = v.s0 ^ 0xfeed + 10u;", "-DN=4"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +178,7 @@ int main(void)
         cmocka_unit_test(the_entry_is_rewritten_on_its_own_lines),
         cmocka_unit_test(an_entry_that_a_macro_hides_is_left_alone),
         cmocka_unit_test(launch_offsets_fit_in_31_bits_or_say_so),
+        cmocka_unit_test(a_kernel_is_taken_to_use_floats_unless_nothing_in_it_could_make_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 foreach(name etc metrics models scenario study)
   pg_test(${name} USES pg_sim)
 endforeach()
-foreach(name deputies faults homes jobs links overlay scheduling trace)
+foreach(name deputies faults homes jobs links overlay scheduling trace trust)
   pg_test(${name} SOURCES swarm.c USES pg_sim)
 endforeach()
 

@@ -116,7 +116,7 @@ void pg_voting_weigh(struct pg_court *court, struct pg_case *of)
     if (wanted == 0) {
         pg_case_settle(court, of);
         credit_voters(court, of, &count);
-    } else if (count.groups >= GROUPS_BEFORE_REFEREE && court->referee) {
+    } else if (count.groups >= GROUPS_BEFORE_REFEREE + court->policy->voters && court->referee) {
         pg_hear_answer(court, of, court->referee);
     } else {
         pg_case_want_voter(court, of, of->summonses.count < wanted);

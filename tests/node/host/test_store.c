@@ -139,6 +139,31 @@ static void assert_figures(struct pg_store *store, const struct pg_standing *exp
     assert_memory_equal(&model, expected_model, sizeof model);
 }
 
+static void copy_repute(void *copy, const struct pg_repute *repute)
+{
+    *(struct pg_repute *)copy = *repute;
+}
+
+TEST(a_version_2_database_learns_reputes_which_outlive_their_peers)
+{
+    struct pg_store *store = reopen(NULL);
+    pg_store_close(store);
+    run_sql("DROP TABLE reputes; PRAGMA user_version = 2;");
+    const struct pg_repute eve = {{{7}}, "eve", PG_REGARD_CAUGHT, 1, {2, 3, UINT64_C(1) << 50}};
+    store = reopen(NULL);
+    pg_store_put_repute(store, &eve);
+    pg_store_forget_peer(store, &eve.id);
+    store = reopen(store);
+
+    struct pg_repute found = {0};
+    struct pg_error error;
+    assert_ok(pg_store_list_reputes(store, copy_repute, &found, &error), &error);
+    assert_true(pg_id_equal(&found.id, &eve.id) && found.regard == eve.regard && found.passes == 1);
+    assert_string_equal(found.name, "eve");
+    assert_memory_equal(&found.track, &eve.track, sizeof eve.track);
+    pg_store_close(store);
+}
+
 TEST(a_version_1_database_learns_standings_and_a_model)
 {
     const struct pg_standing stranger = {0};
@@ -230,6 +255,7 @@ int main(void)
         WITH_FIXTURE(a_version_1_database_opens),
         WITH_FIXTURE(settings_are_read_back_at_once_and_after_a_restart),
         WITH_FIXTURE(peers_are_replaced_and_forgotten),
+        WITH_FIXTURE(a_version_2_database_learns_reputes_which_outlive_their_peers),
         WITH_FIXTURE(a_version_1_database_learns_standings_and_a_model),
         WITH_FIXTURE(jobs_keep_their_order_and_only_the_newest_stay),
         WITH_FIXTURE(a_failed_write_is_logged_and_the_rest_go_on),

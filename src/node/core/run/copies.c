@@ -294,7 +294,8 @@ void pg_copy_end(struct pg_node *node, struct pg_copy *copy, enum pg_fate fate)
     struct pg_seat *seat = copy->seat;
     if (copy->stage == PG_COPY_SENT && pg_copy_is_task(copy)) {
         learn(node, copy, fate);
-        observe(node, copy, fate);
+        if (!copy->order.errand)
+            observe(node, copy, fate);
     }
     if (fate != PG_FATE_DELIVERED && !pg_run_has_ended(seat->run)) {
         if (copy->order.errand)

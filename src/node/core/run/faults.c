@@ -132,7 +132,8 @@ static const char *why_no_seats(const struct pg_node *node, const struct pg_run 
         return "no peer of --peers is online with a device that meets --require; "
                "`peergrid peers` shows them";
     if (run->terms.peers[0])
-        return "no peer of --peers is online and donates a device; `peergrid peers` shows them";
+        return "no peer of --peers is online and donates a device, or each that does is banned; "
+               "`peergrid peers` shows them";
     if (run->terms.require[0])
         return "no device that is online meets --require; `peergrid peers --json` shows them";
     if (node->online)
