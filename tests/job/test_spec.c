@@ -22,7 +22,8 @@ static const char every_rule[] =
     "<in arg='b' table='b' split='whole'/> <in arg='c' column='#5'/>\n"
     "<set arg='n' value='a.columns'/> <scratch arg='t' count='256'/>\n"
     "<out arg='h' size='16' columns='4' reduce='max' src='h.csv'/>\n"
-    "<split together='#1' rows='32' halo='1'/> <verify policy='off'/>\n"
+    "<split together='#1' rows='32' halo='1'/> <verify policy='m=3' epsilon='1e-3' rtol='0' "
+    "atol='.5'/>\n"
     "<output src='out.csv' header='no' keep='all' keep-formulas='yes'></output>\n"
     "</job>\n";
 

@@ -11,11 +11,11 @@
 enum { PG_VOTES_MAX = 128 }; /* on one case */
 
 struct pg_vote {
-    struct pg_testimony testimony;
     unsigned group;      /* of those that agree with its first member; 0 until that is known */
     unsigned tried;      /* the last group that it was compared with */
     uint64_t differs_at; /* the row where it differed from that most */
     bool counted;        /* in its author's repute */
+    struct pg_testimony testimony;
 };
 
 /* An output of a referee's, on a device of this kind; which is 0 if there is none. */
@@ -25,14 +25,15 @@ struct pg_answer {
 };
 
 struct pg_case {
-    struct pg_range rows;
-    bool ends_task;
     enum { PG_CASE_OPEN, PG_CASE_SETTLED, PG_CASE_VOID } state;
     PG_VEC(struct pg_vote) votes; /* oldest first */
-    struct pg_testimony holder;   /* the one that stands */
-    unsigned groups;              /* so far */
+    bool by_vote;                 /* its audit is disputed, and there was no referee */
     bool sorting;                 /* a vote is being compared */
-    bool unverified;              /* it is settled only because nothing more could be done */
+    bool ends_task;
+    struct pg_range rows;
+    struct pg_testimony holder; /* the one that stands */
+    unsigned groups;            /* so far */
+    bool unverified;            /* it is settled only because nothing more could be done */
 
     PG_VEC(struct pg_summons *) summonses; /* for more votes */
     struct pg_case *next, *previous;       /* among those that want one */
@@ -45,7 +46,6 @@ struct pg_case {
     /* Audits. */
     double rate; /* at which it was drawn for one, or was not */
     bool audited, disputed, skipped;
-    bool by_vote; /* there was no referee for its dispute */
     unsigned timeouts;
     uint64_t pool, reach; /* that its auditor was drawn from; before any preference */
 };
@@ -62,7 +62,11 @@ struct pg_juror {
     enum pg_charge charge;
     struct pg_range outvoted_at;
     size_t next_known; /* in court->known */
-    unsigned owed;     /* spot checks */
+    struct {
+        uint64_t passes;
+        double log_odds; /* 0 until it is first needed */
+    } weight;
+    unsigned owed; /* spot checks */
 };
 
 /* An order, from being made until it is delivered, lapses or is recalled. */
@@ -254,6 +258,9 @@ void pg_audits_conclude(struct pg_court *court);
 /* voting.c */
 
 void pg_voting_weigh(struct pg_court *court, struct pg_case *of);
+
+/* Its credibility has risen, which may be enough for the open cases that it has voted on. */
+void pg_voting_rescore(struct pg_court *court, struct pg_juror *juror);
 
 /* It has returned a task, and may be due for a spot check. */
 void pg_voting_note_work(struct pg_court *court, struct pg_juror *juror);

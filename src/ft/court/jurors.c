@@ -135,21 +135,6 @@ void pg_court_attend(struct pg_court *court, struct pg_juror *juror, unsigned de
     pg_lapse_summonses(court, juror);
 }
 
-/* Its new credibility may be enough for the cases that it has voted on. */
-static void rescore(struct pg_court *court, struct pg_juror *juror)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < juror->undecided.count; i++) {
-        struct pg_case *next = juror->undecided.items[i];
-        if (next->state == PG_CASE_OPEN &&
-            (next->by_vote || court->policy->kind == PG_POLICY_CREDIBILITY))
-            pg_case_weigh(court, next);
-        if (next->state == PG_CASE_OPEN)
-            juror->undecided.items[kept++] = next;
-    }
-    juror->undecided.count = kept;
-}
-
 void pg_juror_pass(struct pg_court *court, struct pg_juror *juror)
 {
     if (juror->convicted)
@@ -157,7 +142,7 @@ void pg_juror_pass(struct pg_court *court, struct pg_juror *juror)
     juror->repute->passes++;
     juror->repute->track.correct++;
     pg_decree(court, (struct pg_ruling){.kind = PG_RULING_REMEMBER, .juror = juror});
-    rescore(court, juror);
+    pg_voting_rescore(court, juror);
 }
 
 void pg_juror_fail(struct pg_court *court, struct pg_juror *juror)

@@ -24,6 +24,17 @@ static bool is_by_credibility(const struct pg_court *court, const struct pg_case
     return of->by_vote || court->policy->kind == PG_POLICY_CREDIBILITY;
 }
 
+/* One pass rescores many cases, and a logarithm for each of their votes would be most of the cost.
+ */
+static double weight_of(struct pg_juror *juror)
+{
+    if (juror->weight.log_odds == 0 || juror->weight.passes != juror->repute->passes) {
+        juror->weight.passes = juror->repute->passes;
+        juror->weight.log_odds = pg_log_odds(juror->weight.passes);
+    }
+    return juror->weight.log_odds;
+}
+
 static struct count count_votes(const struct pg_court *court, const struct pg_case *of)
 {
     const struct pg_vote *leaders[PG_VOTES_MAX];
@@ -38,7 +49,7 @@ static struct count count_votes(const struct pg_court *court, const struct pg_ca
             log_odds[i] = 0;
             members[i] = 0;
         }
-        log_odds[i] += pg_log_odds(vote->testimony.author->repute->passes);
+        log_odds[i] += weight_of(vote->testimony.author);
         members[i]++;
     }
     assert(groups > 0);
@@ -121,6 +132,32 @@ void pg_voting_weigh(struct pg_court *court, struct pg_case *of)
     } else {
         pg_case_want_voter(court, of, of->summonses.count < wanted);
     }
+}
+
+/* The cases are scattered in memory, and waiting for them would take most of the time. */
+static void fetch_ahead(const struct pg_juror *juror, size_t index)
+{
+    enum { AHEAD = 4 };
+    if (index + AHEAD + AHEAD >= juror->undecided.count)
+        return;
+    __builtin_prefetch(juror->undecided.items[index + AHEAD + AHEAD]);
+    PG_EACH (vote, juror->undecided.items[index + AHEAD]->votes)
+        __builtin_prefetch(vote);
+}
+
+void pg_voting_rescore(struct pg_court *court, struct pg_juror *juror)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < juror->undecided.count; i++) {
+        struct pg_case *next = juror->undecided.items[i];
+        fetch_ahead(juror, i);
+        if (next->state == PG_CASE_OPEN && is_by_credibility(court, next) && !next->sorting &&
+            pg_is_credible(count_votes(court, next).credibility, court->policy->epsilon))
+            pg_case_weigh(court, next);
+        if (next->state == PG_CASE_OPEN)
+            juror->undecided.items[kept++] = next;
+    }
+    juror->undecided.count = kept;
 }
 
 /* Under `credibility` each assignment is one with that chance, so they may come in a row. */
@@ -241,6 +278,7 @@ static bool do_without_voters(struct pg_court *court, struct pg_case *of)
     court->is_short = is_m_first;
     if (is_m_first)
         return false;
+    hand_to(court, of, count_votes(court, of).leader);
     pg_case_settle(court, of);
     of->unverified = true;
     return true;
