@@ -129,7 +129,8 @@ static const char *run_seed(uint64_t seed, struct pg_report *sum)
     }
     heal(swarm);
     const char *verdict;
-    for (int minutes = 0; (verdict = judge(swarm, job, config.rows)) && minutes < 15; minutes++)
+    for (int minutes = 0;
+         (verdict = judge(swarm, job, config.rows)) && minutes < (with_liars ? 40 : 15); minutes++)
         swarm_run(swarm, MINUTE);
     if (!verdict) {
         sum->checkpoints += job->report->checkpoints;

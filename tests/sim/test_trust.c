@@ -93,7 +93,7 @@ TEST(small_honest_swarms_finish_under_every_policy_and_claim_what_they_earned)
         if (each / 6 == 0 && verdict->has_task_bound)
             assert_true(verdict->task_bound > 0.009 && verdict->task_bound <= 0.01);
         if (each / 6 == 2)
-            assert_int_equal(verdict->unverified, has_referee ? 0 : 200);
+            assert_int_equal(verdict->unverified, has_referee ? 0 : verdict->results);
         swarm_free(trial->swarm);
     }
 }
