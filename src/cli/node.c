@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <sys/resource.h>
 
 #include "base/text.h"
@@ -92,6 +93,20 @@ static void allow_many_files(void)
     }
 }
 
+static bool read_invitation(const char *text, struct pg_invitation *invitation,
+                            struct pg_error *error)
+{
+    if (text[0] != '@')
+        return pg_invitation_parse(text, invitation, error);
+    char line[4096] = "";
+    FILE *file = fopen(text + 1, "re");
+    if (!file)
+        return pg_fail_errno(error, PG_BAD_INPUT, "--join: cannot read %s", text + 1);
+    line[fread(line, 1, sizeof line - 1, file)] = '\0';
+    fclose(file);
+    return pg_invitation_parse(line, invitation, error);
+}
+
 static bool run(const struct pg_args *args, struct pg_error *error)
 {
     const char *listen = pg_args_get(args, "listen"), *advertise = pg_args_get(args, "advertise");
@@ -115,7 +130,7 @@ static bool run(const struct pg_args *args, struct pg_error *error)
     allow_many_files();
     return (!listen || resolve("listen", listen, &options.listen, error)) &&
            (!advertise || read_advertise(advertise, &advertised, error)) &&
-           (!join || pg_invitation_parse(join, &invitation, error)) &&
+           (!join || read_invitation(join, &invitation, error)) &&
            (!hours || pg_hours_parse(hours, &options.hours, error)) &&
            read_devices(args, &options, error) &&
            pg_args_size(args, "max-memory", 16 << 20, &options.max_memory, error) &&
