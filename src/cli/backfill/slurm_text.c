@@ -1,0 +1,97 @@
+#include "cli/backfill/slurm_text.h"
+
+#include "base/text.h"
+#include "cli/backfill/adapter.h"
+
+enum { GPUS_MAX = 1024 };
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The next line that has `count` fields. The last field is all the rest of it. */
+static bool next_row(char **text, char **fields, size_t count)
+{
+    for (char *line; (line = strsep(text, "\n"));) {
+        for (size_t i = 0; i + 1 < count; i++)
+            fields[i] = strsep(&line, "|");
+        fields[count - 1] = line;
+        if (line)
+            return true;
+    }
+    return false;
+}
+
+/* Like "gpu:a100:4(S:0,1),gpu:2,mps:100". What follows a comma in brackets is no "gpu". */
+static unsigned count_gpus(char *resources)
+{
+    uint64_t total = 0;
+    for (char *each; (each = strsep(&resources, ","));) {
+        each[strcspn(each, "(")] = '\0';
+        if (strcmp(each, "gpu") != 0 && !starts_with(each, "gpu:"))
+            continue;
+        const char *last = strrchr(each, ':');
+        uint64_t count;
+        total += last && pg_text_to_count(last + 1, &count) ? PG_MIN(count, GPUS_MAX) : 1;
+    }
+    return (unsigned)PG_MIN(total, GPUS_MAX);
+}
+
+/* A mark after "idle" means powered down, not answering, or kept for something. */
+void pg_slurm_read_nodes(char *text, struct pg_cluster *cluster)
+{
+    enum { NAME, PARTITION, AVAILABLE, STATE, RESOURCES, FIELDS };
+    for (char *row[FIELDS]; next_row(&text, row, FIELDS);) {
+        char *default_mark = strchr(row[PARTITION], '*');
+        if (default_mark)
+            *default_mark = '\0';
+        struct pg_cluster_node node = {
+            .gpus = count_gpus(row[RESOURCES]),
+            .idle = strcmp(row[STATE], "idle") == 0 && strcmp(row[AVAILABLE], "up") == 0,
+            .usable = default_mark != NULL,
+        };
+        if (pg_cluster_name(node.name, row[NAME]) &&
+            pg_cluster_name(node.partition, row[PARTITION]))
+            PG_PUSH(cluster->nodes, node);
+    }
+}
+
+/* Only a job that is RUNNING can be sent a signal. The rest are simply cancelled. */
+void pg_slurm_read_own(char *text, struct pg_cluster *cluster)
+{
+    enum { ID, STATE, NODE, FIELDS };
+    for (char *row[FIELDS]; next_row(&text, row, FIELDS);) {
+        struct pg_own_job job = {.state = strcmp(row[STATE], "RUNNING") == 0      ? PG_OWN_RUNNING
+                                          : strcmp(row[STATE], "COMPLETING") == 0 ? PG_OWN_LEAVING
+                                                                                  : PG_OWN_PENDING};
+        if (pg_cluster_name(job.id, row[ID]) && pg_cluster_name(job.node, row[NODE]))
+            PG_PUSH(cluster->own, job);
+    }
+}
+
+/* Free nodes would not help a job that is held, dependent, not yet due or over a limit. */
+static bool wants_nodes(const char *reason)
+{
+    return strcmp(reason, "Resources") == 0 || strcmp(reason, "Priority") == 0 ||
+           starts_with(reason, "Nodes required") ||
+           starts_with(reason, "ReqNodeNotAvail, May be reserved");
+}
+
+void pg_slurm_read_pending(char *text, struct pg_cluster *cluster)
+{
+    enum { ID, PARTITIONS, REASON, NAME, FIELDS };
+    for (char *row[FIELDS]; next_row(&text, row, FIELDS);) {
+        const bool unsure = strcmp(row[REASON], "None") == 0;
+        if ((unsure || wants_nodes(row[REASON])) && !starts_with(row[NAME], PG_BACKFILL_PREFIX))
+            pg_cluster_add_waiting(cluster, row[ID], row[PARTITIONS], unsure);
+    }
+}
+
+bool pg_slurm_hides_jobs(char *text)
+{
+    for (const char *line; (line = strsep(&text, "\n"));)
+        if (starts_with(line, "PrivateData ") && strstr(line, "jobs"))
+            return true;
+    return false;
+}
