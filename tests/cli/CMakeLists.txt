@@ -1,1 +1,2 @@
-# The commands are tested through the real program, in ../e2e.
+# The commands themselves are tested through the real program, in ../e2e.
+pg_test(backfill USES pg_cli)
