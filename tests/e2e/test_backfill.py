@@ -242,14 +242,15 @@ def test_real_slurm_gets_its_nodes_back_and_no_row_is_lost(lab, bed):
     taken = bed.jobs("alice", "%T", "%b")
     assert list(taken.values()) == [("RUNNING", "gres:gpu:1")] * 4
 
-    # Neither of these could use a free node.
-    held = bed.submit("bob", "--nodes=4", "--hold")
-    bed.submit("bob", "--nodes=4", f"--dependency=afterok:{held}")
-    reasons = {("JobHeldUser",), ("Dependency",)}
-    wait_for(lambda: set(bed.jobs("bob", "%r").values()) == reasons, "both are judged")
+    # None of these could use a free node. For a moment Slurm gives the last two as waiting for one.
     dry_run = ("backfill", "--dry-run", "--join", f"@{alice.path}/backfill/invitation")
-    plan = alice.call(*dry_run, wrapper=bed.enter("alice")).out
-    assert plan.endswith("4 running, 0 pending; 0 nodes idle, 0 resting; no other job waits\n")
+    held = bed.submit("bob", "--nodes=4", "--hold")
+    for flag in (f"--dependency=afterok:{held}", "--begin=now+1hour"):
+        bed.submit("bob", "--nodes=4", flag)
+        plan = alice.call(*dry_run, wrapper=bed.enter("alice")).out
+        assert plan.endswith("4 running, 0 pending; 0 nodes idle, 0 resting; no other job waits\n")
+    reasons = {("JobHeldUser",), ("Dependency",), ("BeginTime",)}
+    wait_for(lambda: set(bed.jobs("bob", "%r").values()) == reasons, "all are judged")
     so_far = report_when("it runs", bool)["checkpoints"]
     report_when("several looks have passed", lambda j: j["checkpoints"] >= so_far + 8)
     assert bed.jobs("alice", "%T", "%b") == taken

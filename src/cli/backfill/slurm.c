@@ -1,4 +1,5 @@
 /* Slurm, through the commands that any user may run. */
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/backfill/adapter.h"
@@ -35,6 +36,7 @@ static void clear_default_flags(void)
 static bool prepare(const char **hidden, struct pg_error *error)
 {
     clear_default_flags();
+    setenv("SLURM_TIME_FORMAT", "%s", true);
     struct pg_buf output = {0};
     const bool asked = pg_tool_run(PG_WORDS("scontrol", "show", "config"), NULL, &output, error);
     char *text = pg_buf_take(&output);
@@ -54,7 +56,7 @@ static bool query(struct pg_words words, const char *format,
     struct pg_buf output = {0};
     pg_words_add(&words, "--noheader");
     pg_words_add(&words, "--all");
-    pg_words_add(&words, "--format=%s", format);
+    pg_words_add(&words, "%s", format);
     const bool answered = pg_tool_run(words, NULL, &output, error);
     char *text = pg_buf_take(&output);
     parse(text, cluster);
@@ -77,14 +79,19 @@ static bool list_own(const struct pg_batch *batch, struct pg_cluster *cluster,
     return query(on_own_jobs(batch, "squeue"), PG_SLURM_OWN, pg_slurm_read_own, cluster, error);
 }
 
+static void read_pending(char *text, struct pg_cluster *cluster)
+{
+    pg_slurm_read_pending(text, (uint64_t)time(NULL), cluster);
+}
+
 /* In this order, a job of ours that starts meanwhile is not seen as pending on a busy node. */
 static bool look(const struct pg_batch *batch, struct pg_cluster *cluster, struct pg_error *error)
 {
     return query(PG_WORDS("sinfo", "--Node"), PG_SLURM_NODES, pg_slurm_read_nodes, cluster,
                  error) &&
            list_own(batch, cluster, error) &&
-           query(PG_WORDS("squeue", "--states=PENDING"), PG_SLURM_PENDING, pg_slurm_read_pending,
-                 cluster, error);
+           query(PG_WORDS("squeue", "--states=PENDING"), PG_SLURM_PENDING, read_pending, cluster,
+                 error);
 }
 
 /* To Slurm the path is a pattern. */
@@ -124,6 +131,7 @@ static bool cancel_those(const struct pg_batch *batch, const struct pg_own_job *
 {
     struct pg_words words = on_own_jobs(batch, "scancel");
     if (gently) {
+        pg_words_add(&words, "--state=RUNNING"); /* it would keep retrying one that is starting */
         pg_words_add(&words, "--batch");
         pg_words_add(&words, "--signal=TERM");
     }

@@ -57,14 +57,19 @@ void pg_slurm_read_nodes(char *text, struct pg_cluster *cluster)
     }
 }
 
-/* Only a job that is RUNNING can be sent a signal. The rest are simply cancelled. */
+/* One that is CONFIGURING or SUSPENDED has its node as much as one that runs. */
+static enum pg_own_state own_state(const char *state)
+{
+    if (strcmp(state, "PENDING") == 0)
+        return PG_OWN_PENDING;
+    return strcmp(state, "COMPLETING") == 0 ? PG_OWN_LEAVING : PG_OWN_RUNNING;
+}
+
 void pg_slurm_read_own(char *text, struct pg_cluster *cluster)
 {
     enum { ID, STATE, NODE, FIELDS };
     for (char *row[FIELDS]; next_row(&text, row, FIELDS);) {
-        struct pg_own_job job = {.state = strcmp(row[STATE], "RUNNING") == 0      ? PG_OWN_RUNNING
-                                          : strcmp(row[STATE], "COMPLETING") == 0 ? PG_OWN_LEAVING
-                                                                                  : PG_OWN_PENDING};
+        struct pg_own_job job = {.state = own_state(row[STATE])};
         if (pg_cluster_name(job.id, row[ID]) && pg_cluster_name(job.node, row[NODE]))
             PG_PUSH(cluster->own, job);
     }
@@ -78,12 +83,22 @@ static bool wants_nodes(const char *reason)
            starts_with(reason, "ReqNodeNotAvail, May be reserved");
 }
 
-void pg_slurm_read_pending(char *text, struct pg_cluster *cluster)
+/* Until the scheduler's next pass, Slurm says that even these wait for `Resources`. */
+static bool is_not_due(const char *dependency, const char *eligible, uint64_t now)
 {
-    enum { ID, PARTITIONS, REASON, NAME, FIELDS };
+    uint64_t begins;
+    return strstr(dependency, "(unfulfilled)") || strstr(dependency, "(failed)") ||
+           (pg_text_to_count(eligible, &begins) && begins > now);
+}
+
+void pg_slurm_read_pending(char *text, uint64_t now, struct pg_cluster *cluster)
+{
+    enum { ID, PARTITIONS, REASON, DEPENDENCY, ELIGIBLE, NAME, FIELDS };
     for (char *row[FIELDS]; next_row(&text, row, FIELDS);) {
         const bool unsure = strcmp(row[REASON], "None") == 0;
-        if ((unsure || wants_nodes(row[REASON])) && !starts_with(row[NAME], PG_BACKFILL_PREFIX))
+        if ((unsure || wants_nodes(row[REASON])) &&
+            !is_not_due(row[DEPENDENCY], row[ELIGIBLE], now) &&
+            !starts_with(row[NAME], PG_BACKFILL_PREFIX))
             pg_cluster_add_waiting(cluster, row[ID], row[PARTITIONS], unsure);
     }
 }

@@ -3,17 +3,20 @@
 #ifndef PG_CLI_BACKFILL_SLURM_TEXT_H
 #define PG_CLI_BACKFILL_SLURM_TEXT_H
 
+#include <stdint.h>
+
 #include "cli/backfill/cluster.h"
 
-#define PG_SLURM_NODES "%N|%P|%a|%T|%G"
+#define PG_SLURM_NODES "--format=%N|%P|%a|%T|%G"
 void pg_slurm_read_nodes(char *text, struct pg_cluster *cluster);
 
-#define PG_SLURM_OWN "%i|%T|%n"
+#define PG_SLURM_OWN "--format=%i|%T|%n"
 void pg_slurm_read_own(char *text, struct pg_cluster *cluster);
 
-/* Anyone may put anything in a job's name, so it comes last, cut to PG_BACKFILL_PREFIX's length. */
-#define PG_SLURM_PENDING "%i|%P|%r|%17j"
-void pg_slurm_read_pending(char *text, struct pg_cluster *cluster);
+/* Anyone may put anything in a job's name, so it comes last, cut to PG_BACKFILL_PREFIX's length.
+ * Times, and `now`, are seconds since 1970. */
+#define PG_SLURM_PENDING "--Format=JobID:|,Partition:|,Reason:|,Dependency:|,EligibleTime:|,Name:17"
+void pg_slurm_read_pending(char *text, uint64_t now, struct pg_cluster *cluster);
 
 /* From `scontrol show config`. */
 bool pg_slurm_hides_jobs(char *text);
