@@ -121,13 +121,16 @@ static int spawn(struct pg_process *process, const char *executable, const int e
         posix_spawn_file_actions_adddup2(&actions, ends[i], i + 1);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 
-    /* A session of its own is also a group of its own, and has no terminal to reach. */
+    /* A session of its own is also a group of its own, and has no terminal to reach. A batch or
+     * service manager sends SIGTERM to every process, and the node needs a moment more of this one.
+     */
     posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
+    sigset_t blocked, all;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGTERM);
     sigfillset(&all);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigmask(&attributes, &blocked);
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);

@@ -43,6 +43,9 @@ static void announce(struct pg_presence *presence)
                                           .count = host->address_count,
                                           .flag = presence->advertise != NULL});
     pg_beacon_close(presence->beacon);
+    presence->beacon = NULL;
+    if (presence->advertise && pg_address_scope(presence->advertise) == PG_SCOPE_MACHINE)
+        return; /* it asks not to be dialled from the LAN, and so will look for a relay */
     presence->beacon =
         pg_beacon_open(&host->loop, &presence->listen, &host->config.node.identity.id, &host->swarm,
                        &(struct pg_beacon_hooks){host, is_lonely, on_heard});
