@@ -27,7 +27,9 @@ static const char *plural(uint64_t count)
 /* Rounded up, since it is a bound. */
 static double percent(double share)
 {
-    const double step = share > 0 ? pow(10, floor(log10(100 * share)) - 1) : 1;
+    if (share <= 0)
+        return 0;
+    const double step = pow(10, floor(log10(100 * share)) - 1);
     return ceil(100 * share / step - 1e-9) * step;
 }
 
@@ -44,12 +46,16 @@ static void describe_checks(const struct pg_verdict *verdict, struct pg_buf *lin
 static void describe_bounds(const struct pg_verdict *verdict, struct pg_buf *line)
 {
     const char *unit = pg_unit_name(verdict->unit);
-    if (verdict->has_row_bound && verdict->row_bound == 0)
-        pg_buf_printf(line, "; every %s from a peer was recomputed, and agrees", unit);
-    else if (verdict->has_row_bound)
+    const bool trusts = verdict->has_trusted_rows;
+    if (verdict->has_row_bound && verdict->row_bound == 0) {
+        pg_buf_printf(line, "; every %s from %s peer was recomputed, and agrees", unit,
+                      trusts ? "an untrusted" : "a");
+        return;
+    }
+    if (verdict->has_row_bound)
         pg_buf_printf(
-            line, "; at most %g%% of %ss are wrong, with 99%% confidence, if the referee is right",
-            percent(verdict->row_bound), unit);
+            line, "; at most %g%% of %ss are wrong, with 99%% confidence, if the referee %s",
+            percent(verdict->row_bound), unit, trusts ? "and trusted peers are right" : "is right");
     if (verdict->has_task_bound)
         pg_buf_printf(line,
                       "; on average at most %g%% of tasks are wrong, if at most %" PRIu64
@@ -71,7 +77,9 @@ static void describe_votes(const struct pg_verdict *verdict, struct pg_buf *line
                       verdict->unverified, verdict->results);
     if (verdict->unverified == verdict->results || pg_policy_audits(policy))
         return;
-    if (policy->kind == PG_POLICY_M_FIRST)
+    if (policy->kind == PG_POLICY_M_FIRST && policy->voters == 1)
+        pg_buf_add_text(line, "; one vote is no check, so any result may be wrong");
+    else if (policy->kind == PG_POLICY_M_FIRST)
         pg_buf_printf(line, "; %s the referee's vote or %u that agree, which colluders can give",
                       which, policy->voters);
     else if (policy->kind == PG_POLICY_GROUPS)
@@ -82,7 +90,7 @@ static void describe_votes(const struct pg_verdict *verdict, struct pg_buf *line
             which, 1 - policy->epsilon);
 }
 
-static void describe_convicts(const struct pg_verdict *verdict, struct pg_buf *line)
+void pg_verdict_describe_convicts(const struct pg_verdict *verdict, struct pg_buf *line)
 {
     bool may_be_rounding = false;
     PG_EACH (convict, verdict->convicts) {
@@ -123,10 +131,10 @@ void pg_verdict_describe(const struct pg_verdict *verdict, struct pg_buf *line)
                         "unverifiable: the kernel gave two answers for one row on one device, "
                         "so checking stopped and nobody is blamed");
     else if (!verdict->is_final)
-        pg_buf_add_text(line, "checking has not ended");
+        pg_buf_add_text(line, "the submitter's checking has not ended");
     else if (verdict->results == 0)
         pg_buf_add_text(line, "every row was computed here or by a trusted peer");
     else
         describe_outcome(verdict, line);
-    describe_convicts(verdict, line);
+    pg_verdict_describe_convicts(verdict, line);
 }

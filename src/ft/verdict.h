@@ -19,10 +19,12 @@ struct pg_convict {
 struct pg_verdict {
     struct pg_policy policy; /* as it was run */
     enum pg_job_unit unit;
-    uint64_t recomputed; /* units, by the referee */
-    uint64_t repeated;   /* tasks: audits, further votes and spot checks */
-    uint64_t by_class;   /* disputes that were settled among devices of one kind */
-    bool unsteady;       /* the kernel disagreed with itself, and checking stopped */
+    uint64_t recomputed;   /* units, by the referee */
+    uint64_t repeated;     /* tasks: audits, further votes and spot checks */
+    uint64_t by_class;     /* disputes that were settled among devices of one kind */
+    bool unsteady;         /* the kernel disagreed with itself, and checking stopped */
+    bool has_trusted_rows; /* of other peers', which nobody checks */
+    bool trusted_differs;  /* one that was checked all the same, from the referee's */
     PG_VEC(struct pg_convict) convicts;
 
     /* Once it is final. */
@@ -37,6 +39,9 @@ struct pg_verdict {
 
 const char *pg_unit_name(enum pg_job_unit unit);
 const char *pg_charge_name(enum pg_charge charge);
+
+/* Append a clause that names the convicts, starting with a semicolon. */
+void pg_verdict_describe_convicts(const struct pg_verdict *verdict, struct pg_buf *line);
 
 /* Append one line, with no line end: what was checked, what holds, and who was caught. */
 void pg_verdict_describe(const struct pg_verdict *verdict, struct pg_buf *line);

@@ -155,6 +155,7 @@ def test_honest_peers_that_round_differently_are_not_blamed(lab, tmp_path):
     command = submitter.spawn("run", *job, "--peers", "twice", "--atol", 0, "-o", os.devnull)
     report = wait_for(lambda: [j for j in submitter.ask("jobs") if caught(j)], "a mismatch")[0]
     assert "--rtol or --atol" in report["verification"]["summary"]
+    assert "--rtol or --atol" in report["reason"]
     submitter.call("cancel", report["job"])
     finish(command, 1)
     assert peer(submitter, "twice")["state"] != "banned"

@@ -194,6 +194,17 @@ TEST(a_kernel_that_disagrees_with_itself_convicts_nobody)
     }
 }
 
+TEST(nor_does_it_with_no_referee_however_credible_one_peer_is)
+{
+    struct trial *trial = prepare("strict", 0);
+    add_honest(trial, 2);
+    run(trial);
+    add_honest(trial, 1);
+    trial->config.kernel = PG_SIM_UNSTEADY;
+    assert_int_equal(run(trial)->convicts.count, 0);
+    swarm_free(trial->swarm);
+}
+
 TEST(a_trusted_peer_is_not_checked_and_referees_for_a_submitter_with_no_device)
 {
     struct trial *trial = prepare("auto", 0);
@@ -206,6 +217,48 @@ TEST(a_trusted_peer_is_not_checked_and_referees_for_a_submitter_with_no_device)
     run(trial);
     assert_job_is_right(trial->job);
     assert_caught(trial, liar, PG_CHARGE_LIE);
+    swarm_free(trial->swarm);
+}
+
+static void assert_says(const struct pg_verdict *verdict, const char *part)
+{
+    struct pg_buf line = {0};
+    pg_verdict_describe(verdict, &line);
+    assert_contains(pg_buf_text(&line), part);
+    pg_buf_free(&line);
+}
+
+TEST(a_bound_names_the_trust_that_it_rests_on_and_a_ban_of_that_peer_fails_the_job)
+{
+    struct trial *trial = prepare("strict", 1);
+    const struct pg_sim_host *trusted = add(trial, LIAR, 0);
+    add_honest(trial, 2);
+    pg_sim_regard(trial->swarm->hosts[0], trusted, PG_REGARD_TRUSTED);
+    const struct pg_verdict *verdict = run(trial);
+    assert_says(verdict, "if the referee and trusted peers are right; on average at most 0% of");
+
+    submit(trial);
+    swarm_run(trial->swarm, 20 * PG_SECOND);
+    pg_sim_regard(trial->swarm->hosts[0], trusted, PG_REGARD_BANNED);
+    const struct pg_report *report = swarm_finish(trial->swarm, trial->job)->report;
+    assert_int_equal(report->state, PG_JOB_FAILED);
+    assert_contains(report->reason, "taken on trust");
+    swarm_free(trial->swarm);
+}
+
+TEST(a_referee_that_its_owner_is_using_does_not_hold_the_job_up)
+{
+    struct trial *trial = prepare("auto", 0);
+    struct pg_sim_host *trusted = add(trial, HONEST, 0);
+    add_honest(trial, 2);
+    pg_sim_regard(trial->swarm->hosts[0], trusted, PG_REGARD_TRUSTED);
+    submit(trial);
+    swarm_run(trial->swarm, 10 * PG_SECOND);
+    const struct pg_sim_job_config own = {.rows = 10000000, .row_bytes = 4, .row_cost = 0.001};
+    pg_sim_submit(trusted, &own);
+    assert_says(finish(trial), "no bound, as there was no referee");
+    assert_true(trial->job->duration < 10 * MINUTE); /* the other job takes an hour */
+    assert_job_is_right(trial->job);
     swarm_free(trial->swarm);
 }
 
@@ -340,7 +393,11 @@ int main(void)
         cmocka_unit_test(a_reduction_has_every_chunk_repeated_and_no_row_statement),
         cmocka_unit_test(a_chaotic_kernel_is_judged_within_a_kind_of_device_and_earns_no_bound),
         cmocka_unit_test(a_kernel_that_disagrees_with_itself_convicts_nobody),
+        cmocka_unit_test(nor_does_it_with_no_referee_however_credible_one_peer_is),
         cmocka_unit_test(a_trusted_peer_is_not_checked_and_referees_for_a_submitter_with_no_device),
+        cmocka_unit_test(
+            a_bound_names_the_trust_that_it_rests_on_and_a_ban_of_that_peer_fails_the_job),
+        cmocka_unit_test(a_referee_that_its_owner_is_using_does_not_hold_the_job_up),
         cmocka_unit_test(with_no_referee_credible_peers_outvote_a_liar_and_nobody_is_banned),
         cmocka_unit_test(after_a_conviction_no_stranger_is_admitted_and_a_ban_takes_rows_back),
         cmocka_unit_test(a_second_vote_goes_to_another_vendor),

@@ -177,6 +177,7 @@ void pg_audits_weigh(struct pg_court *court, struct pg_case *of)
         pg_juror_pass(court, votes[1].testimony.author);
     } else if (!court->referee) {
         of->by_vote = true;
+        pg_case_await_credibility(court, of);
         pg_voting_weigh(court, of);
     } else if (!of->disputed) {
         open_dispute(court, of);
@@ -267,6 +268,8 @@ static const char *objection(const struct pg_court *court)
     const char *reason = NULL;
     if (!court->referee)
         return "there was no referee";
+    if (verdict->trusted_differs)
+        return "a trusted peer's result differs from the referee's";
     if (verdict->by_class)
         return "the referee could not judge every device";
     if (court->convicted > verdict->dishonest)

@@ -18,6 +18,7 @@ void pg_case_want_voter(struct pg_court *court, struct pg_case *of, bool wants)
         return;
     of->wants_voter = wants;
     if (wants) {
+        of->ticket = ++court->tickets;
         of->next = NULL;
         of->previous = court->last_wanting;
         *(of->previous ? &of->previous->next : &court->first_wanting) = court->last_wanting = of;
@@ -38,6 +39,13 @@ void pg_case_settle(struct pg_court *court, struct pg_case *of)
     pg_recall_summonses(court, of);
 }
 
+void pg_case_await_credibility(const struct pg_court *court, struct pg_case *of)
+{
+    if (pg_case_is_by_credibility(court, of))
+        PG_EACH (vote, of->votes)
+            PG_PUSH(vote->testimony.author->undecided, of);
+}
+
 void pg_case_reopen(struct pg_court *court, struct pg_case *of)
 {
     if (of->state != PG_CASE_SETTLED)
@@ -45,8 +53,7 @@ void pg_case_reopen(struct pg_court *court, struct pg_case *of)
     of->state = PG_CASE_OPEN;
     of->unverified = false;
     court->open++;
-    PG_EACH (vote, of->votes)
-        PG_PUSH(vote->testimony.author->undecided, of);
+    pg_case_await_credibility(court, of);
 }
 
 /* The first member of the next group that the vote has not been compared with, or NULL. */
@@ -108,7 +115,8 @@ static void enter(struct pg_court *court, struct pg_case *of, const struct pg_te
 {
     PG_PUSH(of->votes, (struct pg_vote){.testimony = *testimony});
     PG_PUSH(testimony->author->cases, of);
-    PG_PUSH(testimony->author->undecided, of);
+    if (pg_case_is_by_credibility(court, of))
+        PG_PUSH(testimony->author->undecided, of);
     if (testimony->relay)
         PG_PUSH(testimony->relay->cases, of);
     else
@@ -172,6 +180,7 @@ void pg_case_strike(struct pg_court *court, struct pg_case *of)
         return;
     }
     of->disputed = false;
+    pg_case_want_voter(court, of, false); /* so that all look at it again */
     pg_case_reopen(court, of);
     pg_case_weigh(court, of);
 }

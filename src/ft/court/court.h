@@ -62,6 +62,11 @@ void pg_court_suspect(struct pg_court *court, struct pg_juror *juror, struct pg_
 bool pg_juror_is_convicted(const struct pg_juror *juror);
 bool pg_juror_has_tampered(const struct pg_juror *juror);
 
+/* A result of a trusted peer stands with no case; and whether one does, or it has refereed. Neither
+ * can be taken back. */
+void pg_court_believe(struct pg_court *court, struct pg_juror *juror);
+bool pg_juror_was_believed(const struct pg_juror *juror);
+
 /* After a conviction, an identity that is new may be the convict again. */
 bool pg_court_admits_strangers(const struct pg_court *court);
 

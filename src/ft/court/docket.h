@@ -38,6 +38,7 @@ struct pg_case {
     PG_VEC(struct pg_summons *) summonses; /* for more votes */
     struct pg_case *next, *previous;       /* among those that want one */
     bool wants_voter;
+    uint64_t ticket; /* rises along that list */
 
     struct pg_answer known;
     bool asked; /* a referee is computing that */
@@ -58,10 +59,11 @@ struct pg_juror {
     PG_VEC(struct pg_summons *) summonses;
     PG_VEC(struct pg_case *) cases;     /* that it has voted on or passed on */
     PG_VEC(struct pg_case *) undecided; /* of them: all that its credibility could settle */
-    bool convicted, suspected, glanced;
+    bool convicted, suspected, glanced, believed;
     enum pg_charge charge;
     struct pg_range outvoted_at;
-    size_t next_known; /* in court->known */
+    size_t next_known;    /* in court->known */
+    uint64_t passed_over; /* it may vote on no case that wants a voter, up to this ticket */
     struct {
         uint64_t passes;
         double log_odds; /* 0 until it is first needed */
@@ -144,6 +146,7 @@ struct pg_court {
     PG_VEC(struct pg_case *) cases;
     size_t open;
     struct pg_case *first_wanting, *last_wanting;
+    uint64_t tickets;
     PG_VEC(struct pg_case *) known;    /* that have an answer */
     PG_VEC(struct pg_case *) stranded; /* whose audit has had nobody to go to */
     uint64_t last_pool;
@@ -237,6 +240,14 @@ void pg_case_strike(struct pg_court *court, struct pg_case *of);
 
 /* Put it at the end of those that want a voter, unless it is there; or take it out. */
 void pg_case_want_voter(struct pg_court *court, struct pg_case *of, bool wants);
+
+static inline bool pg_case_is_by_credibility(const struct pg_court *court, const struct pg_case *of)
+{
+    return of->by_vote || court->policy->kind == PG_POLICY_CREDIBILITY;
+}
+
+/* If it is, have it rescored when the credibility of any of its voters rises. */
+void pg_case_await_credibility(const struct pg_court *court, struct pg_case *of);
 
 bool pg_case_involves(const struct pg_case *of, const struct pg_juror *juror);
 

@@ -140,14 +140,16 @@ static void seek_witness(struct pg_court *court, struct pg_hearing *hearing)
         convict(court, hearing, true);
 }
 
-/* A peer that is trusted can be wrong only through its input. */
+/* A peer that is trusted is never convicted, but nothing is then claimed of the job. */
 static void accuse_author(struct pg_court *court, struct pg_hearing *hearing)
 {
     const struct pg_juror *author = hearing->suspect.author;
-    if (author->presence.trusted || author->repute->regard == PG_REGARD_TRUSTED)
+    if (author->presence.trusted || author->repute->regard == PG_REGARD_TRUSTED) {
+        court->verdict->trusted_differs = true;
         adjourn(court, hearing);
-    else
+    } else {
         seek_witness(court, hearing);
+    }
 }
 
 static void check_input(struct pg_court *court, struct pg_hearing *hearing)
@@ -252,6 +254,7 @@ static void take_answer(struct pg_court *court, struct pg_hearing *hearing)
 void pg_hearing_delivered(struct pg_court *court, struct pg_hearing *hearing,
                           const struct pg_testimony *testimony, double seconds)
 {
+    testimony->author->believed |= testimony->author->presence.trusted;
     if (hearing->stage == PG_WITNESSING) {
         compare_suspect(court, hearing, testimony->exhibit);
         return;

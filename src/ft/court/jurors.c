@@ -44,6 +44,16 @@ bool pg_juror_has_tampered(const struct pg_juror *juror)
     return pg_juror_is_convicted(juror) && juror->charge == PG_CHARGE_TAMPERING;
 }
 
+void pg_court_believe(struct pg_court *court, struct pg_juror *juror)
+{
+    juror->believed = court->verdict->has_trusted_rows = true;
+}
+
+bool pg_juror_was_believed(const struct pg_juror *juror)
+{
+    return juror && juror->believed;
+}
+
 bool pg_court_admits_strangers(const struct pg_court *court)
 {
     return !court->bars_strangers;
@@ -127,6 +137,8 @@ void pg_court_attend(struct pg_court *court, struct pg_juror *juror, unsigned de
         kind != juror->kinds[device] || (presence && presence->trusted != juror->presence.trusted);
     juror->devices += (unsigned)(kind != 0) - (juror->kinds[device] != 0);
     juror->kinds[device] = kind;
+    if (presence && (is_news || presence->most_chunks > juror->presence.most_chunks))
+        juror->passed_over = 0;
     if (presence)
         juror->presence = *presence;
     if (!is_news)

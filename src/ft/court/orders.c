@@ -100,6 +100,7 @@ static void lapse(struct pg_court *court, struct pg_summons *summons)
         pg_hearing_lapsed(court, was.hearing);
     } else if (was.order.errand == PG_ERRAND_VOTE) {
         was.of->timeouts += !was.juror->convicted;
+        pg_case_want_voter(court, was.of, false); /* so that all look at it again */
         pg_case_weigh(court, was.of);
     }
 }

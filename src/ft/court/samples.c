@@ -138,8 +138,8 @@ static void state_row_bound(const struct pg_court *court)
 {
     struct pg_verdict *verdict = court->verdict;
     const struct pg_sample *sample = &court->sample;
-    verdict->has_row_bound =
-        sample->cases && !verdict->by_class && !pg_launch_reduces(&court->plan->launch);
+    verdict->has_row_bound = sample->cases && !verdict->by_class && !verdict->trusted_differs &&
+                             !pg_launch_reduces(&court->plan->launch);
     if (verdict->has_row_bound && !sample->of_all)
         verdict->row_bound =
             fmax(pg_sample_share(sample->size, sample->round), court->policy->epsilon);

@@ -19,11 +19,6 @@ struct count {
     double credibility;
 };
 
-static bool is_by_credibility(const struct pg_court *court, const struct pg_case *of)
-{
-    return of->by_vote || court->policy->kind == PG_POLICY_CREDIBILITY;
-}
-
 /* One pass rescores many cases, and a logarithm for each of their votes would be most of the cost.
  */
 static double weight_of(struct pg_juror *juror)
@@ -54,8 +49,8 @@ static struct count count_votes(const struct pg_court *court, const struct pg_ca
     }
     assert(groups > 0);
     for (size_t i = 1; i < groups; i++)
-        if (is_by_credibility(court, of) ? log_odds[i] > log_odds[best]
-                                         : members[i] > members[best])
+        if (pg_case_is_by_credibility(court, of) ? log_odds[i] > log_odds[best]
+                                                 : members[i] > members[best])
             best = i;
     return (struct count){leaders[best], members[best], groups,
                           pg_group_credibility(log_odds, groups, best)};
@@ -67,7 +62,7 @@ static size_t votes_wanted(const struct pg_court *court, struct pg_case *of,
 {
     if (of->known.kind)
         return 0;
-    if (is_by_credibility(court, of))
+    if (pg_case_is_by_credibility(court, of))
         return !pg_is_credible(count->credibility, court->policy->epsilon);
     if (court->policy->kind == PG_POLICY_M_FIRST)
         return court->policy->voters - PG_MIN(count->members, court->policy->voters);
@@ -95,10 +90,11 @@ static void hand_to(struct pg_court *court, struct pg_case *of, const struct pg_
     of->holder = leader->testimony;
 }
 
-/* A majority is no proof, so it bans nobody. Under `credibility` only spot checks count. */
+/* A majority is no proof, so it bans nobody. Under `credibility` only spot checks count. An answer
+ * that nobody has repeated blames nobody, since the kernel may never give the same one twice. */
 static void credit_voters(struct pg_court *court, struct pg_case *of, const struct count *count)
 {
-    if (of->known.kind || court->policy->kind == PG_POLICY_CREDIBILITY || of->votes.count < 2)
+    if (of->known.kind || court->policy->kind == PG_POLICY_CREDIBILITY || count->members < 2)
         return;
     const unsigned winners = count->leader->group;
     PG_EACH (vote, of->votes) {
@@ -151,7 +147,7 @@ void pg_voting_rescore(struct pg_court *court, struct pg_juror *juror)
     for (size_t i = 0; i < juror->undecided.count; i++) {
         struct pg_case *next = juror->undecided.items[i];
         fetch_ahead(juror, i);
-        if (next->state == PG_CASE_OPEN && is_by_credibility(court, next) && !next->sorting &&
+        if (next->state == PG_CASE_OPEN && !next->sorting &&
             pg_is_credible(count_votes(court, next).credibility, court->policy->epsilon))
             pg_case_weigh(court, next);
         if (next->state == PG_CASE_OPEN)
@@ -212,17 +208,31 @@ static unsigned likeness(const struct pg_case *of, const struct pg_juror *juror)
     return 2U * address + vendor;
 }
 
-static struct pg_case *choose_case(const struct pg_court *court, const struct pg_juror *juror,
+/* A quick peer may have voted on thousands that wait for slower ones. */
+static struct pg_case *first_unseen(const struct pg_court *court, const struct pg_juror *juror)
+{
+    struct pg_case *first = court->first_wanting, *last = court->last_wanting;
+    for (; first && first->ticket <= juror->passed_over; first = first->next, last = last->previous)
+        if (last->ticket <= juror->passed_over)
+            return last->next;
+    return first;
+}
+
+static struct pg_case *choose_case(const struct pg_court *court, struct pg_juror *juror,
                                    bool has_rows)
 {
     const bool keeps_to_group = has_rows && court->policy->kind == PG_POLICY_GROUPS;
     struct pg_case *best = NULL;
     size_t considered = 0, seen = 0;
-    for (struct pg_case *next = court->first_wanting;
+    bool has_met_one = false;
+    for (struct pg_case *next = first_unseen(court, juror);
          next && considered < CASES_CONSIDERED && (!has_rows || seen++ < CASES_PASSED_OVER);
          next = next->next) {
-        if (!pg_juror_may_vote(court, juror, next) ||
-            (keeps_to_group && !pg_in_one_group(court, juror, next->holder.author)))
+        const bool may_vote = pg_juror_may_vote(court, juror, next);
+        has_met_one |= may_vote;
+        if (!has_met_one)
+            juror->passed_over = next->ticket;
+        if (!may_vote || (keeps_to_group && !pg_in_one_group(court, juror, next->holder.author)))
             continue;
         considered++;
         if (!best || likeness(next, juror) < likeness(best, juror))
@@ -269,7 +279,7 @@ static bool do_without_voters(struct pg_court *court, struct pg_case *of)
     const bool is_m_first = court->policy->kind == PG_POLICY_M_FIRST;
     if (court->referee && (!is_m_first || count_votes(court, of).groups > 1)) {
         /* Each answer raises somebody's credibility, and that may settle the rest. */
-        if (is_by_credibility(court, of) &&
+        if (pg_case_is_by_credibility(court, of) &&
             (court->answers_asked || court->spot_checks_out || court->hearings.count))
             return false;
         pg_hear_answer(court, of, court->referee);

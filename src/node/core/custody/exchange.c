@@ -42,7 +42,10 @@ static bool send_result(struct pg_node *node, struct pg_tie *tie)
 {
     const struct pg_ledger *ledger = &tie->dossier->ledger;
     while (tie->cursor < ledger->lines.count) {
-        const struct pg_line *line = &ledger->lines.items[tie->cursor++];
+        const struct pg_line *line = &ledger->lines.items[tie->cursor];
+        if (tie->dossier->run && pg_run_is_unsealing(tie->dossier->run, line->rows))
+            return false;
+        tie->cursor++;
         if (line->kind == PG_ENTRY_RESULT && !line->damaged &&
             !pg_ranges_cover(&tie->theirs, line->rows)) {
             tie->reading = pg_log_recite(node, tie->dossier, tie->cursor - 1);

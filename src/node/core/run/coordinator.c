@@ -269,6 +269,7 @@ static void free_run(struct pg_run *run)
     free(run->hires.items);
     free(run->failure.text);
     free(run->deaths.items);
+    pg_buf_free(&run->excuse);
     free(run->unbacked.items);
     free(run->seats.items);
     free(run->backlog.items);

@@ -8,22 +8,27 @@
 #define LEAST_BUILD_WAIT (5 * PG_SECOND)
 enum { BUILD_WAIT_FACTOR = 3 };
 
-static pg_time awaited_until(const struct pg_seat *seat)
+/* Few can stand in for a referee, so one that its owner is using is given this long. */
+#define REFEREE_WAIT (10 * PG_SECOND)
+
+/* For a seat that cannot take an order now, though it may soon; otherwise PG_NEVER. */
+static pg_time awaited_until(const struct pg_seat *seat, bool trusted)
 {
     const struct pg_run *run = seat->run;
+    if (trusted)
+        return seat->yielding ? seat->yields_since + REFEREE_WAIT : PG_NEVER;
+    if (seat->supplied)
+        return PG_NEVER;
     return PG_MAX(seat->offered_at, run->bound_at) +
            PG_MAX(LEAST_BUILD_WAIT,
                   BUILD_WAIT_FACTOR *
                       PG_MIN(run->bound_at - run->report.started_at, 30 * PG_SECOND));
 }
 
-/* Nobody can stand in for a referee, so it is waited for as long as it has a seat. */
 static bool is_available(const struct pg_node *node, const struct pg_seat *seat, bool trusted)
 {
-    if (trusted)
-        return true;
-    if (!seat->supplied)
-        return node->now < awaited_until(seat);
+    if (trusted || !seat->supplied)
+        return node->now < awaited_until(seat, trusted);
     return !seat->yielding && !seat->parting.text && !pg_seat_is_stalled(seat);
 }
 
@@ -60,8 +65,8 @@ void pg_errands_attend(struct pg_node *node, struct pg_seat *seat)
         .mean_up_time = pg_mean_up_time(&standing) * 60};
     seat->attends = is_available(node, seat, presence.trusted);
     pg_court_attend(run->court, seat->juror, seat->device_index, seat->attends ? &presence : NULL);
-    if (seat->attends && !seat->supplied && !presence.trusted)
-        run->roll_call_at = PG_MIN(run->roll_call_at, awaited_until(seat));
+    if (seat->attends)
+        run->roll_call_at = PG_MIN(run->roll_call_at, awaited_until(seat, presence.trusted));
 }
 
 void pg_errands_leave(struct pg_seat *seat)
@@ -123,6 +128,6 @@ void pg_errands_advance(struct pg_node *node, struct pg_run *run)
         return;
     run->roll_call_at = PG_NEVER;
     PG_EACH (seat, run->seats)
-        pg_errands_attend(node, *seat);
+        pg_errands_stall(node, *seat);
     pg_due(node, run->roll_call_at);
 }

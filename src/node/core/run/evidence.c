@@ -11,6 +11,14 @@ bool pg_evidence_is_behind(const struct pg_run *run)
            run->evidence.lodged_bytes >= LODGED_BYTES_MAX;
 }
 
+bool pg_run_is_unsealing(const struct pg_run *run, struct pg_range rows)
+{
+    PG_EACH (lodged, run->evidence.lodged)
+        if (lodged->wanted.count && pg_range_overlaps(lodged->entry.rows, rows))
+            return true;
+    return false;
+}
+
 /* The host has its own copy of the plan, since a deputy's may go while it is at work. */
 static void open_evidence(struct pg_node *node, struct pg_run *run)
 {
@@ -100,6 +108,8 @@ static void file(struct pg_node *node, struct pg_run *run, const struct pg_lodge
     PG_EACH (rows, lodged->wanted)
         pg_court_file(run->court, &testimony, *rows,
                       entry->ends_task && rows->end == entry->rows.end);
+    if (!sealed)
+        pg_rulings_advance(node, run); /* so that it is out of the log before it is passed on */
 }
 
 void pg_evidence_on_kept(struct pg_node *node, struct pg_run *run, const struct pg_event *event)

@@ -119,13 +119,21 @@ void pg_coordinator_on_failure(struct pg_node *node, struct pg_incoming *in)
         pg_seat_part(node, seat);
 }
 
-static const char *why_no_seats(const struct pg_node *node, const struct pg_run *run)
+static const char *blame_convicts(struct pg_run *run)
+{
+    run->excuse.size = 0;
+    pg_buf_add_text(&run->excuse, "no peer is left that could run the job");
+    pg_verdict_describe_convicts(&run->report.verdict, &run->excuse);
+    pg_buf_add_text(&run->excuse, "; without --remote and --peers this machine does the rows");
+    return pg_buf_text(&run->excuse);
+}
+
+static const char *why_no_seats(const struct pg_node *node, struct pg_run *run)
 {
     if (run->failure.text)
         return run->failure.text;
     if (run->report.verdict.convicts.count)
-        return "the peers that could run the job were caught with wrong results, or have gone; "
-               "`peergrid jobs --json` names them, and without --remote this machine does the rows";
+        return blame_convicts(run);
     if (run->lost_a_seat)
         return "the peers that could run the job have gone; `peergrid peers` shows them";
     if (run->terms.peers[0] && run->terms.require[0])

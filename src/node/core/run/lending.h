@@ -59,6 +59,10 @@ void pg_run_suspect(struct pg_node *node, struct pg_run *run, const struct pg_en
 uint64_t pg_run_take_result(struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
                             pg_handle output, uint64_t size);
 
+/* Whether a result for some of these rows has yet to have its seal checked. Whoever passes on a bad
+ * one is blamed for it. */
+bool pg_run_is_unsealing(const struct pg_run *run, struct pg_range rows);
+
 /* Whether results wait for the merger or the log, so that no more should be asked for. */
 bool pg_run_is_behind(const struct pg_run *run);
 

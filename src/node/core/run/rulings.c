@@ -43,6 +43,13 @@ bool pg_run_trusts(const struct pg_node *node, const struct pg_run *run, const s
                            pg_regard_for(node, peer) == PG_REGARD_TRUSTED);
 }
 
+void pg_run_believe(struct pg_node *node, struct pg_run *run, const struct pg_author *author)
+{
+    if (run->court && !run->owner && !pg_id_equal(&author->peer, &node->self.contact.id))
+        pg_court_believe(run->court, pg_court_juror(run->court, pg_reputes_of(node, &author->peer,
+                                                                              author->name)));
+}
+
 bool pg_run_admits(const struct pg_node *node, const struct pg_run *run, const struct pg_peer *peer)
 {
     const struct pg_id *id = &peer->contact.id;
@@ -87,6 +94,19 @@ void pg_run_suspect(struct pg_node *node, struct pg_run *run, const struct pg_en
                          conviction->rows);
 }
 
+static void take_back_all(struct pg_run *run, struct pg_juror *banned)
+{
+    if (!pg_juror_was_believed(banned)) {
+        pg_court_convict(run->court, banned, PG_CHARGE_BAN);
+        return;
+    }
+    char *text = pg_format("%s was banned after its results had been taken on trust, and those "
+                           "cannot be taken back: run the job again",
+                           pg_juror_repute(banned)->name);
+    pg_run_end(run, PG_JOB_FAILED, PG_FAILED, text);
+    free(text);
+}
+
 void pg_coordinator_regard(struct pg_node *node, const struct pg_id *peer)
 {
     PG_EACH (each, node->coordinator->runs) {
@@ -94,7 +114,7 @@ void pg_coordinator_regard(struct pg_node *node, const struct pg_id *peer)
         struct pg_hire *hire = pg_hire_with(node, run, peer);
         struct pg_juror *juror = run->court ? pg_court_find(run->court, peer) : NULL;
         if (pg_is_banned(node, peer) && juror)
-            pg_court_convict(run->court, juror, PG_CHARGE_BAN);
+            take_back_all(run, juror);
         if (pg_is_banned(node, peer) && hire)
             pg_hire_end(node, hire, PG_FATE_CANCELLED);
         else if (hire)

@@ -70,6 +70,7 @@ struct pg_seat {
     bool ready;    /* it has built the program */
     bool supplied; /* and has the launch and its whole tables */
     bool yielding; /* its owner is using it */
+    pg_time yields_since;
     double memory; /* for a task and its whole tables */
 
     double rating;
@@ -178,6 +179,7 @@ struct pg_run {
         char *text;
     } failure;
     PG_VEC(struct pg_death) deaths;
+    struct pg_buf excuse; /* why it waits, if that has names in it */
 
     PG_VEC(struct pg_seat *) seats;
     size_t supplied, timed; /* how many of them are */
@@ -220,7 +222,7 @@ struct pg_run {
     struct pg_seat *bench;  /* an own device that only referees; it is not among `seats` */
     struct pg_id work;      /* that results are sealed for */
     uint64_t barred_at;     /* node->news when strangers were barred, or 0 */
-    pg_time roll_call_at;   /* when a seat that is still building stops being waited for */
+    pg_time roll_call_at;   /* when a seat that is building or in use is waited for no more */
     pg_time short_since;    /* of voters; or 0 */
     struct {
         bool open;
@@ -455,6 +457,9 @@ void pg_rulings_begin(struct pg_node *node, struct pg_run *run);
 
 /* Whether results of this peer are merged as they come. */
 bool pg_run_trusts(const struct pg_node *node, const struct pg_run *run, const struct pg_id *peer);
+
+/* One of them is being merged. */
+void pg_run_believe(struct pg_node *node, struct pg_run *run, const struct pg_author *author);
 
 /* Whether it may be given a seat. */
 bool pg_run_admits(const struct pg_node *node, const struct pg_run *run,

@@ -83,6 +83,8 @@ void pg_coordinator_on_status(struct pg_node *node, struct pg_incoming *in)
     }
     seat->timing.sharers = PG_MIN(PG_MAX(status->sharers, 1), SHARERS_MAX);
     seat->run->blocked &= seat->yielding == status->yielding;
+    if (status->yielding && !seat->yielding)
+        seat->yields_since = node->now;
     seat->yielding = status->yielding;
     if (!seat->supplied)
         return;
