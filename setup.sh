@@ -47,7 +47,9 @@ need_for_building() {
     need libseccomp-dev library libseccomp
     need libsodium-dev library libsodium
     need libsqlite3-dev library sqlite3
+    need libsystemd-dev library libsystemd
     need libuv1-dev library libuv
+    need libxcb-screensaver0-dev library xcb-screensaver
     need libxml2-dev library libxml-2.0
     need opencl-c-headers header CL/cl.h
     need ocl-icd-libopencl1 opencl_loader
@@ -66,6 +68,10 @@ need_for_testing() {
     need iproute2 program ip
     need nftables program nft
     need libfaketime faketime_library
+    need dbus-daemon program dbus-daemon
+    need python3-jeepney /usr/bin/python3 -c 'import jeepney' 2>/dev/null
+    need xvfb program Xvfb
+    need xdotool program xdotool
 }
 
 as_root() {

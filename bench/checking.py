@@ -23,7 +23,8 @@ def updates(bench: Bench, runs: int) -> None:
             return float(Command([build / "bench_credibility", folder]).run())
 
     print_heading("Credibility", "measured", "allowed")
-    print_comparison("18,000 updates, rescored and stored", "s", *interleave(runs, seconds), [1])
+    times = [seconds() for _ in range(runs)]
+    print_comparison("18,000 updates, rescored and stored", "s", times, [1])
 
 
 def far_donors(bench: Bench, runs: int) -> None:

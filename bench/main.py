@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from checking import checking
+from courtesy import courtesy
 from failover import failover
 from measure import Command, interleave, print_comparison, print_heading
 from sabotage import compare_policies
@@ -120,6 +121,7 @@ PARTS = {
         replay,
         failover,
         checking,
+        courtesy,
         detection,
         large,
     )

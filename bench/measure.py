@@ -86,7 +86,7 @@ def interleave(runs: int, *measures: Callable[[], float]) -> list[list[float]]:
 
 
 def summary(samples: Sequence[float], unit: str) -> str:
-    digits = {"s": 3, "ms": 1, "tasks/s": 1}.get(unit, 0)
+    digits = {"s": 3, "ms": 1, "tasks/s": 1, "%": 1, "% of a core": 3}.get(unit, 0)
     middle, low, high = statistics.median(samples), min(samples), max(samples)
     return f"{middle:.{digits}f} {unit} ({low:.{digits}f} to {high:.{digits}f})"
 

@@ -47,8 +47,10 @@ def emulate(program: Path, scenario: str, keys: str, seeds: int) -> Runs:
     sets = [word for key in keys.split() for word in ("--set", key)]
 
     def one(seed: int) -> dict[str, Any]:
-        words = [program, "sim", "run", SCENARIOS / scenario, "--json", "--seed", str(seed), *sets]
-        return dict(json.loads(Command(words).run()))
+        flags = ["--json", "--seed", str(seed), *sets]
+        return dict(
+            json.loads(Command([program, "sim", "run", SCENARIOS / scenario, *flags]).run())
+        )
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return list(pool.map(one, range(1, seeds + 1)))

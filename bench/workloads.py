@@ -104,6 +104,8 @@ class Bench:
     ) -> Iterator[int]:
         """Gives its process id."""
         plain = self.in_home(home, "node", "--listen", "127.0.0.1:0", "--name", home, *flags)
+        if "--when" not in flags:
+            plain = Command([*plain.words, "--when=always", "--on-battery"], plain.env)
         command = Command(
             plain.words, {**plain.env, **(ONE_THREAD if one_thread else {}), **(env or {})}
         )

@@ -27,3 +27,11 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT PEERGRID=${PROJECT_BINARY_DIR}/peergrid)
 endforeach()
+
+# Libraries that the end-to-end tests have the executable load, and find beside it.
+foreach(mock IN ITEMS driver nvml)
+  add_library(mock_${mock} MODULE e2e/mocks/${mock}.c)
+  target_include_directories(mock_${mock} SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+  target_link_libraries(mock_${mock} PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(mock_${mock} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mocks)
+endforeach()

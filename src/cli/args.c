@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "table/number.h"
 
 static const struct pg_spec_flag COMMON_FLAGS[] = {
@@ -108,6 +109,15 @@ const char *pg_args_get(const struct pg_args *args, const char *name)
         if (strcmp(given->name, name) == 0)
             value = given->value;
     return value;
+}
+
+bool pg_args_count(const struct pg_args *args, const char *name, uint64_t least, uint64_t most,
+                   uint64_t *count, struct pg_error *error)
+{
+    const char *text = pg_args_get(args, name);
+    return !text || (pg_text_to_count(text, count) && *count >= least && *count <= most) ||
+           pg_fail(error, PG_BAD_INPUT, "--%s %s: give a number from %" PRIu64 " to %" PRIu64, name,
+                   text, least, most);
 }
 
 /* Above zero and below `limit`. */

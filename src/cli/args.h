@@ -38,6 +38,8 @@ void pg_args_free(struct pg_args *args);
 const char *pg_args_get(const struct pg_args *args, const char *name);
 
 /* Each leaves its result alone if the flag was not given. A size is like 512M or 2GiB. */
+bool pg_args_count(const struct pg_args *args, const char *name, uint64_t least, uint64_t most,
+                   uint64_t *count, struct pg_error *error);
 bool pg_args_seconds(const struct pg_args *args, const char *name, pg_time *duration,
                      struct pg_error *error);
 bool pg_args_size(const struct pg_args *args, const char *name, uint64_t least, uint64_t *bytes,

@@ -1,7 +1,8 @@
+#include "node/host/devices.h"
+#include "base/log.h"
 #include "cli/ask.h"
 #include "cli/command.h"
 #include "cli/show.h"
-#include "node/host/workers.h"
 
 static char *row(const json_t *device)
 {
@@ -21,13 +22,14 @@ static void show(const json_t *devices)
 
 static bool run(const struct pg_args *args, struct pg_error *error)
 {
-    struct pg_device devices[PG_DEVICES_MAX];
-    size_t count;
-    if (!pg_workers_list_devices(args->home, devices, &count, error))
+    struct pg_inventory found;
+    if (!pg_devices_list(args->home, PG_LISTING_LIMIT, &found, error))
         return false;
+    if (found.trouble[0] && !pg_args_get(args, "quiet"))
+        pg_log("warning: %s", found.trouble);
     json_t *listed = json_array();
-    for (unsigned i = 0; i < count; i++)
-        json_array_append_new(listed, pg_json_device(&devices[i], i));
+    for (unsigned i = 0; i < found.count; i++)
+        json_array_append_new(listed, pg_json_device(&found.devices[i], i));
     pg_show(args, listed, show);
     json_decref(listed);
     return true;

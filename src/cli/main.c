@@ -10,13 +10,14 @@
 #include "cli/command.h"
 #include "exec/worker.h"
 #include "node/host/home.h"
+#include "node/host/owner/nvml.h"
 
 static const struct pg_command *const COMMANDS[] = {
-    &pg_command_run,     &pg_command_node,     &pg_command_invite, &pg_command_peers,
-    &pg_command_jobs,    &pg_command_fetch,    &pg_command_cancel, &pg_command_status,
-    &pg_command_devices, &pg_command_ping,     &pg_command_leave,  &pg_command_trust,
-    &pg_command_ban,     &pg_command_forgive,  &pg_command_trace,  &pg_command_sim,
-    &pg_command_sim_etc, &pg_command_backfill,
+    &pg_command_run,     &pg_command_node,  &pg_command_invite,  &pg_command_peers,
+    &pg_command_jobs,    &pg_command_fetch, &pg_command_cancel,  &pg_command_status,
+    &pg_command_devices, &pg_command_ping,  &pg_command_pause,   &pg_command_resume,
+    &pg_command_leave,   &pg_command_trust, &pg_command_ban,     &pg_command_forgive,
+    &pg_command_trace,   &pg_command_sim,   &pg_command_sim_etc, &pg_command_backfill,
 };
 
 static void print_usage(FILE *to)
@@ -141,6 +142,8 @@ int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], PG_WORKER_COMMAND) == 0)
         return pg_worker_main(argc, argv);
+    if (argc > 1 && strcmp(argv[1], PG_NVML_COMMAND) == 0)
+        return pg_nvml_main();
 
     struct pg_error error;
     if (prepare_process(&error) && run(argv + (argc > 0), &error) &&

@@ -28,6 +28,47 @@ static void show_withheld(const json_t *withheld)
     }
 }
 
+/* With one device, the node's state has said it already. */
+static void show_paused(const json_t *devices)
+{
+    for (size_t i = 0; json_array_size(devices) > 1 && i < json_array_size(devices); i++) {
+        const json_t *device = json_array_get(devices, i);
+        if (pg_json_string(device, "paused")[0])
+            printf("paused    %s: %s\n", pg_json_string(device, "name"),
+                   pg_json_string(device, "paused"));
+    }
+}
+
+static void show_policy(const json_t *policy)
+{
+    const json_t *allowed = json_object_get(policy, "allow");
+    printf("policy    %s, %lld%% of the time",
+           strcmp(pg_json_string(policy, "when"), "idle") == 0 ? "when idle" : "always",
+           pg_json_integer(policy, "share"));
+    if (pg_json_string(policy, "hours")[0])
+        printf(", %s", pg_json_string(policy, "hours"));
+    if (pg_json_integer(policy, "max_temperature"))
+        printf(", under %lld C", pg_json_integer(policy, "max_temperature"));
+    for (size_t i = 0; i < json_array_size(allowed); i++)
+        printf("%s%s=%lld", i ? " " : ", for ", pg_json_string(json_array_get(allowed, i), "peer"),
+               pg_json_integer(json_array_get(allowed, i), "weight"));
+    putchar('\n');
+}
+
+static void show_work(const json_t *status, const char *key)
+{
+    const json_t *work = json_object_get(status, key);
+    const double seconds = pg_json_number(work, "seconds");
+    printf("%-9s %lld rows, in %.1f %s on devices\n", key, pg_json_integer(work, "rows"),
+           seconds < 3600 ? seconds : seconds / 3600, seconds < 3600 ? "s" : "hours");
+}
+
+static void show_error(const json_t *status, const char *key, const char *after)
+{
+    if (pg_json_string(status, key)[0])
+        printf("error     %s; %s\n", pg_json_string(status, key), after);
+}
+
 static void show(const json_t *status)
 {
     if (!json_is_true(json_object_get(status, "running"))) {
@@ -40,9 +81,14 @@ static void show(const json_t *status)
     show_reachability(status);
     printf("state     %s: %s\n", pg_json_string(status, "state"), pg_json_string(status, "reason"));
     printf("donating  %s\n", devices);
+    show_paused(json_object_get(status, "devices"));
     show_withheld(json_object_get(status, "withheld"));
+    show_policy(json_object_get(status, "policy"));
+    show_error(status, "driver_error", "it will be asked again");
+    show_error(status, "config_error", "the earlier settings hold");
     printf("peers     %lld online\n", pg_json_integer(status, "peers"));
-    printf("given     %lld rows since it started\n", pg_json_integer(status, "rows_given"));
+    show_work(status, "given");
+    show_work(status, "received");
     free(devices);
 }
 

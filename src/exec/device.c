@@ -10,6 +10,17 @@ double pg_device_rating(const struct pg_device *device)
     return (double)device->compute_units * device->mhz * gib / 3;
 }
 
+/* Two drivers make up different UUIDs for one card, and one gives the partitions of a card the same
+ * address. */
+bool pg_device_is_same(const struct pg_device *a, const struct pg_device *b)
+{
+    static const uint8_t none[PG_UUID_SIZE];
+    const bool one_uuid = memcmp(a->uuid, b->uuid, PG_UUID_SIZE) == 0;
+    if (a->pci[0] && b->pci[0])
+        return strcmp(a->pci, b->pci) == 0 && (one_uuid || strcmp(a->driver, b->driver) != 0);
+    return one_uuid && memcmp(a->uuid, none, PG_UUID_SIZE) != 0;
+}
+
 static bool is_better(const struct pg_device *a, const struct pg_device *b)
 {
     return a->is_gpu != b->is_gpu ? a->is_gpu : pg_device_rating(a) > pg_device_rating(b);

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PG_DEVICES_MAX = 16, PG_DEVICE_TEXT_MAX = 96 };
+enum { PG_DEVICES_MAX = 16, PG_DEVICE_TEXT_MAX = 96, PG_PCI_TEXT_MAX = 16, PG_UUID_SIZE = 16 };
 
 /* The texts are clean single lines. */
 struct pg_device {
@@ -17,6 +17,10 @@ struct pg_device {
     bool has_double;
     uint32_t compute_units, mhz;
     uint64_t memory, max_buffer; /* bytes */
+
+    /* Each is empty if its driver does not say. Neither is told to peers. */
+    char pci[PG_PCI_TEXT_MAX]; /* as Linux writes it: 0000:01:00.0 */
+    uint8_t uuid[PG_UUID_SIZE];
 };
 
 /* Whose fault a failure looks like. The values are sent: add only at the end. */
@@ -33,6 +37,9 @@ enum pg_fault {
 
 /* Compute units x MHz x GiB / 3: a first guess at speed, until one is measured. */
 double pg_device_rating(const struct pg_device *device);
+
+/* Whether they are known to be one piece of hardware, seen twice. */
+bool pg_device_is_same(const struct pg_device *a, const struct pg_device *b);
 
 /* The index of the device that `selector` names: an index, or part of a name in any case. NULL
  * names the best GPU, or else the best CPU. -1 if there is no such device. */

@@ -10,7 +10,7 @@
 
 enum {
     PG_IPC_FD = 3, /* in the worker */
-    PG_IPC_VERSION = 2,
+    PG_IPC_VERSION = 3,
     PG_IPC_MAX = 128 << 10,
     PG_IPC_FILES_MAX = PG_ARGS_MAX + 2,
 };
@@ -18,29 +18,30 @@ enum {
 /* The first byte of a message. */
 enum pg_ipc_kind {
     /* To the worker. */
-    PG_IPC_SETUP, /* pg_setup, then its three texts; a file with the program, unless listing */
+    PG_IPC_SETUP, /* pg_setup, then its texts; a file with the program, unless listing */
     PG_IPC_TASK,  /* pg_task_header, the launch's arguments, the pieces' ends; its files */
     PG_IPC_ABORT,
     /* From it. */
     PG_IPC_DEVICES,  /* an array of pg_device */
     PG_IPC_READY,    /* a pg_device, then the encoded signature */
     PG_IPC_PROGRESS, /* another launch is starting, or the compiler is */
-    PG_IPC_DONE,
-    PG_IPC_FAILED, /* a byte of pg_fault, then the text */
+    PG_IPC_DONE,     /* 8 bytes: the first row that is not computed */
+    PG_IPC_FAILED,   /* a byte of pg_fault, then the text */
 };
 
-/* The texts, each ended by a NUL: the cache folder, the scratch folder, the device's selector. */
+/* The texts, each ended by a NUL: the cache folder, the scratch folder, the device's selector and
+ * the driver. */
 struct pg_setup {
     uint32_t version;
     int32_t parent;
     uint64_t max_memory;
-    bool need_sandbox, has_selector;
+    bool need_sandbox, has_selector, is_guest;
 };
 
 /* The files: the input and the output, each if there is one, then the whole tables. */
 struct pg_task_header {
     uint64_t rows, columns, args, first, pieces;
-    uint32_t row_dimension, local[2];
+    uint32_t row_dimension, local[2], share;
     bool ties_rows, check, has_input, has_output;
 };
 

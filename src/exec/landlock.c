@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "exec/drivers.h"
 
 /* System headers may stop at the first version of the interface, so later bits are named here. */
 enum {
@@ -57,10 +58,8 @@ static const struct rule COMMON_RULES[] = {
     {"/dev/null", USE},
 };
 
-#define GPU_DEVICES "/dev/{nvidia*,kfd,dri/renderD*,dxg}"
-
 static const struct rule GPU_RULES[] = {
-    {GPU_DEVICES, DRIVE},           {"/dev/dri", LANDLOCK_ACCESS_FS_READ_DIR},
+    {PG_GPU_DEVICE_FILES, DRIVE},   {"/dev/dri", LANDLOCK_ACCESS_FS_READ_DIR},
     {"/opt/rocm*", READ},           {"/opt/amdgpu*", READ},
     {"/usr/share/libdrm", READ},    {"/usr/share/drirc.d", READ},
     {"/proc/driver/nvidia*", READ}, {"/proc/devices", READ},
@@ -115,7 +114,7 @@ static void allow_all(const struct ruleset *ruleset, const struct rule *rules, s
 bool pg_machine_has_gpu(void)
 {
     glob_t found = {0};
-    const bool any = glob(GPU_DEVICES, GLOB_NOSORT | GLOB_BRACE, NULL, &found) == 0;
+    const bool any = glob(PG_GPU_DEVICE_FILES, GLOB_NOSORT | GLOB_BRACE, NULL, &found) == 0;
     globfree(&found);
     return any;
 }
@@ -138,7 +137,7 @@ bool pg_landlock_apply(const char *writable_dir, bool has_gpu)
     allow_all(&ruleset, COMMON_RULES, PG_COUNT(COMMON_RULES));
     if (has_gpu)
         allow_all(&ruleset, GPU_RULES, PG_COUNT(GPU_RULES));
-    const char *vendors = getenv("OCL_ICD_VENDORS");
+    const char *vendors = pg_drivers_own_place();
     if (vendors)
         allow(&ruleset, vendors, READ);
 

@@ -1,11 +1,17 @@
 /* The OpenCL back end: loading a compiled kernel, and launching it. */
 #include "exec/opencl.h"
 
+#include <time.h>
+
+#include "base/alloc.h"
 #include "exec/rewrite.h"
 
 #define RENAMED "_cl_"
 
 enum { DIMENSIONS_MAX = 16 };
+
+/* Between two looks at a GPU: this part of the time so far, within these nanoseconds. */
+enum { NAP_DIVISOR = 32, NAP_LEAST = 20000, NAP_MOST = 500000 };
 
 bool pg_opencl_ok(const struct pg_driver *cl, cl_int status, const char *what,
                   struct pg_failure *failure)
@@ -147,8 +153,28 @@ static bool launch(struct pg_driver *cl, const struct pg_ndrange *range, struct 
     return pg_opencl_ok(cl, status, "launch the kernel", failure);
 }
 
+/* NVIDIA's and Intel's clFinish() keep a core spinning, so it is left nothing to wait for. It is
+ * also what reports any error. */
+static void sleep_until_finished(const struct pg_driver *cl)
+{
+    cl_event marker;
+    if (cl->EnqueueMarkerWithWaitList(cl->queue, 0, NULL, &marker) != CL_SUCCESS)
+        return;
+    cl_int status = cl->Flush(cl->queue), state = CL_QUEUED;
+    for (long slept = 0; status == CL_SUCCESS && state > CL_COMPLETE;) {
+        const long nap = PG_MIN(PG_MAX(slept / NAP_DIVISOR, NAP_LEAST), NAP_MOST);
+        nanosleep(&(struct timespec){.tv_nsec = nap}, NULL);
+        slept += nap;
+        status =
+            cl->GetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    }
+    cl->ReleaseEvent(marker);
+}
+
 static bool finish(struct pg_driver *cl, struct pg_failure *failure)
 {
+    if (cl->device.is_gpu)
+        sleep_until_finished(cl);
     const cl_int status = cl->Finish(cl->queue);
     for (size_t i = 0; i < PG_ARGS_MAX; i++) {
         if (cl->buffers[i].detached)

@@ -15,17 +15,21 @@
     X(CreateKernel)                                                                                \
     X(CreateProgramWithBinary)                                                                     \
     X(CreateProgramWithSource)                                                                     \
+    X(EnqueueMarkerWithWaitList)                                                                   \
     X(EnqueueNDRangeKernel)                                                                        \
     X(EnqueueReadBuffer)                                                                           \
     X(Finish)                                                                                      \
+    X(Flush)                                                                                       \
     X(GetDeviceIDs)                                                                                \
     X(GetDeviceInfo)                                                                               \
+    X(GetEventInfo)                                                                                \
     X(GetKernelArgInfo)                                                                            \
     X(GetKernelInfo)                                                                               \
     X(GetKernelWorkGroupInfo)                                                                      \
     X(GetPlatformIDs)                                                                              \
     X(GetProgramBuildInfo)                                                                         \
     X(GetProgramInfo)                                                                              \
+    X(ReleaseEvent)                                                                                \
     X(ReleaseKernel)                                                                               \
     X(ReleaseMemObject)                                                                            \
     X(ReleaseProgram)                                                                              \

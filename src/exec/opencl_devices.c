@@ -3,11 +3,26 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 
 enum { PLATFORMS_MAX = 16, INFO_TEXT_MAX = 1024, STACK_SIZE = 64 << 20 };
+
+/* Queries from extensions, which older headers lack. A driver that lacks one refuses it. */
+enum {
+    UUID_KHR = 0x106A,
+    PCI_BUS_NV = 0x4008,
+    PCI_SLOT_NV = 0x4009,
+    PCI_DOMAIN_NV = 0x400A,
+    TOPOLOGY_AMD = 0x4037,
+    PCI_BUS_INFO_KHR = 0x410F,
+};
+
+struct pci_address {
+    cl_uint domain, bus, device, function;
+};
 
 #define WHAT_TO_INSTALL                                                                            \
     "install your GPU's OpenCL driver, or PoCL to use the CPU (on Debian and Ubuntu: "             \
@@ -89,6 +104,33 @@ static bool is_usable(const struct pg_driver *cl, cl_device_id id)
            read_32(cl, id, CL_DEVICE_ADDRESS_BITS) == 64;
 }
 
+static bool find_address(const struct pg_driver *cl, cl_device_id id, struct pci_address *at)
+{
+    struct {
+        cl_uint type; /* 1 for PCI Express */
+        cl_uchar unused[17], bus, device, function;
+    } amd = {0};
+    if (cl->GetDeviceInfo(id, PCI_BUS_INFO_KHR, sizeof *at, at, NULL) == CL_SUCCESS)
+        return true;
+    if (cl->GetDeviceInfo(id, PCI_BUS_NV, sizeof at->bus, &at->bus, NULL) == CL_SUCCESS) {
+        const uint32_t slot = read_32(cl, id, PCI_SLOT_NV);
+        *at = (struct pci_address){read_32(cl, id, PCI_DOMAIN_NV), at->bus, slot >> 3, slot & 7};
+        return true;
+    }
+    cl->GetDeviceInfo(id, TOPOLOGY_AMD, sizeof amd, &amd, NULL);
+    *at = (struct pci_address){0, amd.bus, amd.device, amd.function};
+    return amd.type == 1;
+}
+
+static void identify(const struct pg_driver *cl, cl_device_id id, struct pg_device *device)
+{
+    struct pci_address at;
+    cl->GetDeviceInfo(id, UUID_KHR, sizeof device->uuid, device->uuid, NULL);
+    if (find_address(cl, id, &at))
+        snprintf(device->pci, sizeof device->pci, "%04x:%02x:%02x.%x", at.domain & 0xfffff,
+                 at.bus & 0xff, at.device & 0x1f, at.function & 7);
+}
+
 static struct pg_device describe(const struct pg_driver *cl, cl_device_id id)
 {
     struct pg_device device = {
@@ -102,7 +144,18 @@ static struct pg_device describe(const struct pg_driver *cl, cl_device_id id)
     read_text(cl, id, CL_DEVICE_NAME, device.name);
     read_text(cl, id, CL_DEVICE_VENDOR, device.vendor);
     read_text(cl, id, CL_DRIVER_VERSION, device.driver);
+    if (device.is_gpu)
+        identify(cl, id, &device);
     return device;
+}
+
+static bool is_listed(const struct pg_driver *cl, size_t count, cl_device_id id,
+                      const struct pg_device *device)
+{
+    for (size_t i = 0; i < count; i++)
+        if (cl->ids[i] == id || pg_device_is_same(&cl->devices[i], device))
+            return true;
+    return false;
 }
 
 static void add_devices(struct pg_driver *cl, cl_platform_id platform, size_t *count)
@@ -112,10 +165,11 @@ static void add_devices(struct pg_driver *cl, cl_platform_id platform, size_t *c
     if (cl->GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, PG_DEVICES_MAX, ids, &found) != CL_SUCCESS)
         return;
     for (size_t i = 0; i < found && i < PG_DEVICES_MAX && *count < PG_DEVICES_MAX; i++) {
-        if (!is_usable(cl, ids[i]))
+        const struct pg_device device = describe(cl, ids[i]);
+        if (!is_usable(cl, ids[i]) || is_listed(cl, *count, ids[i], &device))
             continue;
         cl->ids[*count] = ids[i];
-        cl->devices[(*count)++] = describe(cl, ids[i]);
+        cl->devices[(*count)++] = device;
     }
 }
 

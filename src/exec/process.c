@@ -4,12 +4,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,6 +25,10 @@
 
 enum {
     LAST_WORDS_MAX = 1500,
+    KILL_PATIENCE_MS = 50,
+    DEATH_PATIENCE_MS = 2000, /* for the status of one that has all but ended */
+    STARVED_FACTOR = 4,
+    STARVED_SECONDS = 30,
     PIPE_READS_MAX = 16,       /* empties a pipe, yet ends even if the worker writes on */
     SCRATCH_GRACE_SECONDS = 60 /* a folder this new may be about to be locked */
 };
@@ -188,15 +195,58 @@ bool pg_process_start(struct pg_process *process, const char *executable, const 
     return false;
 }
 
-int pg_process_kill(struct pg_process *process)
+static void *reap(void *pid)
+{
+    TEMP_FAILURE_RETRY(waitpid(*(pid_t *)pid, NULL, 0));
+    free(pid);
+    return NULL;
+}
+
+static bool reap_later(pid_t pid)
+{
+    pthread_t thread;
+    pid_t *copy = pg_memdup(&pid, sizeof pid);
+    if (pthread_create(&thread, NULL, reap, copy) == 0)
+        return pthread_detach(thread) == 0;
+    free(copy);
+    return false;
+}
+
+int pg_child_kill(pid_t pid, int patience_ms)
 {
     int status = -1;
-    if (process->pid) {
-        kill(-process->pid, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(process->pid, &status, 0));
-    }
-    process->pid = 0;
+    kill(pid, SIGKILL);
+    struct pollfd ended = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
+    if (ended.fd < 0 || poll(&ended, 1, patience_ms) != 0 || !reap_later(pid))
+        TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+    close_all(&ended.fd, 1);
     return status;
+}
+
+static int kill_group(struct pg_process *process, int patience_ms)
+{
+    const pid_t pid = process->pid;
+    if (!pid)
+        return -1;
+    process->pid = 0;
+    kill(-pid, SIGKILL);
+    return pg_child_kill(pid, patience_ms);
+}
+
+void pg_process_kill(struct pg_process *process)
+{
+    kill_group(process, KILL_PATIENCE_MS);
+}
+
+bool pg_process_is_starved(const struct pg_process *process)
+{
+    char path[64], text[128] = "", *rest;
+    snprintf(path, sizeof path, "/proc/%d/schedstat", (int)process->pid);
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const bool known = fd >= 0 && read(fd, text, sizeof text - 1) > 0;
+    close_all(&fd, 1);
+    const double ran = strtod(text, &rest), waited = strtod(rest, NULL);
+    return known && waited > STARVED_FACTOR * ran && waited > STARVED_SECONDS * 1e9;
 }
 
 bool pg_process_drain(int pipe, struct pg_buf *text, size_t limit)
@@ -219,8 +269,8 @@ bool pg_process_drain(int pipe, struct pg_buf *text, size_t limit)
 void pg_process_explain_death(struct pg_process *process, enum pg_stage stage,
                               struct pg_failure *failure)
 {
-    const int status = pg_process_kill(process);
-    const int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    const int status = kill_group(process, DEATH_PATIENCE_MS);
+    const int number = status < 0 ? SIGKILL : WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     char how[64];
     if (number)
         snprintf(how, sizeof how, "%s", sigdescr_np(number) ? sigdescr_np(number) : "a signal");

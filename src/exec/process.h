@@ -20,8 +20,15 @@ struct pg_process {
 bool pg_process_start(struct pg_process *process, const char *executable, const char *cache_dir,
                       struct pg_error *error);
 
-/* Kill the group, and return the worker's status as waitpid() gives it. -1 if done before. */
-int pg_process_kill(struct pg_process *process);
+/* Kill the group. Harmless if repeated. */
+void pg_process_kill(struct pg_process *process);
+
+/* Kill a child and wait for it, but not for longer than this: one that is stuck in a driver, or
+ * gets no processor time, is left to a thread. Returns its status as waitpid() does, or else -1. */
+int pg_child_kill(pid_t pid, int patience_ms);
+
+/* Whether it has spent far longer waiting for a processor than on one. */
+bool pg_process_is_starved(const struct pg_process *process);
 
 enum pg_stage { PG_STAGE_OTHER, PG_STAGE_COMPILING, PG_STAGE_RUNNING };
 

@@ -161,6 +161,7 @@ bool pg_runner_begin(struct pg_runner *runner)
 {
     const struct pg_work *work = runner->work;
     runner->aborted = false;
+    runner->reached = work->task.first;
     if (!pg_launch_fits(&work->launch, &runner->signature, &runner->failure.error)) {
         runner->failure.fault = PG_FAULT_UNFIT;
         return false;
@@ -215,8 +216,10 @@ static bool run_slices(struct pg_runner *runner, uint64_t first, uint64_t end, b
         if ((first == end && !detach(runner, !more_follow)) ||
             !backend->finish(runner->driver, &runner->failure))
             return false;
-        runner->slice_items =
-            pg_slice_adapt(&slice, runner->slice_items, pg_runner_clock() - start);
+        const pg_time took = pg_runner_clock() - start;
+        runner->reached = first;
+        runner->computed += took;
+        runner->slice_items = pg_slice_adapt(&slice, runner->slice_items, took);
     }
     return true;
 }

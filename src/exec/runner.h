@@ -25,11 +25,13 @@ struct pg_runner {
     struct pg_limits limits;
     uint64_t max_memory; /* 0 for no limit */
 
-    /* Called between launches. False gives up the task. */
+    /* Called before each launch. False gives up the task. */
     bool (*carry_on)(struct pg_runner *runner);
+    pg_time computed; /* in launches; carry_on() may reset it */
 
     const struct pg_work *work;
     bool aborted;
+    uint64_t reached;     /* the end of the rows that were last launched */
     bool amid_poison;     /* a crash now is the split check's doing */
     uint64_t slice_items; /* work-items that fill one launch's time; 0 before a job's first */
     struct pg_slot {

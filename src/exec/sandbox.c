@@ -1,7 +1,9 @@
 #include "exec/sandbox.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,12 +13,16 @@
 #include "base/alloc.h"
 #include "exec/window.h"
 #include "exec/worker.h"
-#include "table/file.h"
 
 /* What a driver may need beyond max_memory: to compile, and for its own use afterwards. */
 static const uint64_t COMPILER_MEMORY = UINT64_C(4) << 30, DRIVER_MEMORY = 256 << 20;
 
 enum { OPEN_FILES_MAX = 1024, STATM_DATA_FIELD = 5 };
+
+enum { IOPRIO_OF_PROCESS = 1, IOPRIO_IDLE = 3 << 13 }; /* the C library names neither */
+
+/* Linux lets only one unprivileged process in each tenth of a second set its session's priority. */
+enum { AUTOGROUP_TRIES = 20, AUTOGROUP_WAIT_US = 50000 };
 
 bool pg_worker_can_sandbox(struct pg_error *error)
 {
@@ -64,15 +70,30 @@ static void limit_memory(const struct pg_sandbox *sandbox, uint64_t extra)
                                                  data_size(sandbox->statm)));
 }
 
-/* If the machine runs out of memory all the same, the worker goes before anything of the owner's.
- */
-static void volunteer_for_oom_killer(void)
+static bool write_setting(const char *path, const char *value)
 {
-    const int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        pg_file_write(fd, "1000", 4);
-        close(fd);
+    const int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const bool written = write(fd, value, strlen(value)) >= 0;
+    const int reason = errno;
+    close(fd);
+    errno = reason;
+    return written;
+}
+
+/* A desktop's scheduler may divide the time among sessions first, and a worker is one of its own.
+ */
+void pg_sandbox_give_way(void)
+{
+    for (int i = 0; i < AUTOGROUP_TRIES; i++) {
+        if (write_setting("/proc/self/autogroup", "19") || errno != EAGAIN)
+            break;
+        usleep(AUTOGROUP_WAIT_US);
     }
+    setpriority(PRIO_PROCESS, 0, 19);
+    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
+    syscall(SYS_ioprio_set, IOPRIO_OF_PROCESS, 0, IOPRIO_IDLE);
 }
 
 static bool drop_privileges(void)
@@ -94,7 +115,7 @@ bool pg_sandbox_enter(struct pg_sandbox *sandbox, struct pg_error *error)
     if (sandbox->required && !pg_worker_can_sandbox(error))
         return false;
     sandbox->statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    volunteer_for_oom_killer();
+    write_setting("/proc/self/oom_score_adj", "1000"); /* it goes before anything of the owner's */
     lower_limit(RLIMIT_CORE, 0);
     lower_limit(RLIMIT_NOFILE, OPEN_FILES_MAX);
     if (sandbox->max_memory) /* a task's output is a file too */

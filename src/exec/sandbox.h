@@ -6,12 +6,18 @@
 
 #include "base/error.h"
 
+#define PG_GPU_DEVICE_FILES "/dev/{nvidia*,kfd,dri/renderD*,dxg}" /* for glob() */
+
 struct pg_sandbox {
     const char *writable_dir;
     bool required;       /* false: apply what this machine can, and never fail */
     uint64_t max_memory; /* 0 for no limit */
     int statm;           /* private: /proc/self/statm, opened while that is still allowed */
 };
+
+/* Take the lowest priority for processor and disk, which what it starts later inherits. Before
+ * pg_sandbox_enter(), after which it cannot be changed. */
+void pg_sandbox_give_way(void);
 
 /* Before any driver is loaded, while the process has one thread. A compiler and its linker can
  * still run afterwards. */

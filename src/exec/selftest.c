@@ -57,7 +57,7 @@ static bool run_task(struct pg_worker *worker, int input, int output, struct pg_
         .count = 2};
     uint64_t end = ROWS;
     const struct pg_task task = {.ends = &end, .pieces = 1};
-    pg_worker_run(worker, &(struct pg_worker_task){&launch, &task, input, output, NULL},
+    pg_worker_run(worker, &(struct pg_worker_task){&launch, &task, input, output, NULL, 0},
                   pg_runner_clock());
     return pg_worker_wait(worker, error);
 }

@@ -1,6 +1,7 @@
 /* The worker process: confine itself, build the program, then run tasks until the parent goes. */
 #include "exec/worker.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -9,18 +10,19 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "exec/cache.h"
+#include "exec/drivers.h"
 #include "exec/ipc.h"
 #include "exec/remedy.h"
 #include "exec/sandbox.h"
 #include "table/file.h"
 
-static const pg_time REPORT_INTERVAL = 5 * PG_MS;
+static const pg_time REPORT_INTERVAL = 5 * PG_MS, LONGEST_REST = 200 * PG_MS;
 static const struct pg_bytes NOTHING = {0};
 
 struct server {
     struct pg_runner runner; /* first, so that carry_on() can find the rest */
     struct pg_setup setup;
-    char *cache_dir, *scratch_dir, *selector;
+    char *cache_dir, *scratch_dir, *selector, *driver;
     bool has_program;
     struct pg_program program;
     struct pg_sandbox sandbox;
@@ -29,6 +31,8 @@ struct server {
     uint64_t ends[PG_PIECES_MAX];
     struct pg_id job; /* tells one launch from the next */
     pg_time reported;
+    unsigned share;
+    pg_time rest; /* that the device is owed, to keep to that */
 };
 
 /* A signal handler has no other way to find it, and a worker process has only one. */
@@ -86,6 +90,7 @@ static bool receive_setup(struct server *server)
     server->cache_dir = take_text(body);
     server->scratch_dir = take_text(body);
     server->selector = take_text(body);
+    server->driver = take_text(body);
     server->has_program = files.count > 0;
     if (!server->has_program)
         return true;
@@ -107,8 +112,11 @@ static bool receive_setup(struct server *server)
 static bool confine(struct server *server)
 {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != server->setup.parent ||
-        chdir(server->scratch_dir) != 0)
+        chdir(server->scratch_dir) != 0 ||
+        (server->driver[0] && !pg_drivers_keep_only(server->driver, server->scratch_dir)))
         return pg_runner_fail_errno(&server->runner, "start");
+    if (server->setup.is_guest)
+        pg_sandbox_give_way();
     server->sandbox = (struct pg_sandbox){
         .writable_dir = server->has_program ? server->cache_dir : server->scratch_dir,
         .required = server->setup.need_sandbox,
@@ -179,15 +187,35 @@ static bool report_ready(struct server *server)
 }
 
 /* While a task runs, the only message that can come is an abort. */
+static bool report_progress(struct server *server)
+{
+    server->reported = pg_runner_clock();
+    return pg_ipc_reply(PG_IPC_PROGRESS, NOTHING, NOTHING) &&
+           pg_ipc_receive(PG_IPC_FD, false, &server->message, NULL) == PG_IPC_NOTHING_YET;
+}
+
+/* After each launch the device rests in proportion. False if the task is aborted meanwhile. */
+static bool rest(struct server *server)
+{
+    const pg_time share = server->share ? server->share : 100;
+    server->rest += server->runner.computed * (100 - share) / share;
+    server->runner.computed = 0;
+    while (server->rest >= PG_MS) {
+        const pg_time start = pg_runner_clock();
+        poll(&(struct pollfd){PG_IPC_FD, POLLIN, 0}, 1,
+             (int)(PG_MIN(server->rest, LONGEST_REST) / PG_MS));
+        server->rest = PG_MAX(server->rest - (pg_runner_clock() - start), 0);
+        if (!report_progress(server))
+            return false;
+    }
+    return true;
+}
+
 static bool carry_on(struct pg_runner *runner)
 {
     struct server *server = (struct server *)runner;
-    const pg_time now = pg_runner_clock();
-    if (now - server->reported < REPORT_INTERVAL)
-        return true;
-    server->reported = now;
-    return pg_ipc_reply(PG_IPC_PROGRESS, NOTHING, NOTHING) &&
-           pg_ipc_receive(PG_IPC_FD, false, &server->message, NULL) == PG_IPC_NOTHING_YET;
+    return rest(server) &&
+           (pg_runner_clock() - server->reported < REPORT_INTERVAL || report_progress(server));
 }
 
 /* What was learnt of one job's speed must not size the first launch of another. */
@@ -215,6 +243,7 @@ static void unpack_task(struct server *server, const struct pg_ipc_files *files)
     launch->ties_rows = header.ties_rows;
     launch->count = header.args;
     memcpy(launch->local, header.local, sizeof launch->local);
+    server->share = header.share;
     work->task = (struct pg_task){header.first, server->ends, header.pieces, header.check};
     pg_task_layout(&work->task, launch, &work->layout);
 
@@ -243,7 +272,11 @@ static bool serve_tasks(struct server *server)
         if (!done)
             return false;
         pg_ipc_files_close(&files);
-        pg_ipc_reply(PG_IPC_DONE, NOTHING, NOTHING);
+        if (!runner->aborted)
+            rest(server); /* within the task, so that its time tells the speed that is on offer */
+        pg_ipc_reply(PG_IPC_DONE,
+                     (struct pg_bytes){(const uint8_t *)&runner->reached, sizeof runner->reached},
+                     NOTHING);
     }
     return true;
 }

@@ -29,7 +29,8 @@ struct pg_worker {
     struct pg_process process;
     enum state state; /* FAILING until the failure has been told */
     pg_time build_limit, launch_limit, deadline;
-    bool compiling, checking, aborting;
+    bool compiling, checking, aborting, broken;
+    struct pg_range rows;                     /* of its task; afterwards, those that are done */
     struct pg_device devices[PG_DEVICES_MAX]; /* the first is the one in use, unless listing */
     size_t device_count;
     struct pg_signature signature;
@@ -73,10 +74,12 @@ static bool send_setup(struct pg_worker *worker, const struct pg_worker_config *
     setup.parent = getpid();
     setup.max_memory = config->max_memory;
     setup.need_sandbox = config->need_sandbox;
+    setup.is_guest = config->is_guest;
     setup.has_selector = config->device != NULL;
     pg_buf_add(&worker->outgoing, &setup, sizeof setup);
     const char *texts[] = {worker->process.cache_dir, worker->process.scratch_dir,
-                           config->device ? config->device : ""};
+                           config->device ? config->device : "",
+                           config->driver ? config->driver : ""};
     for (size_t i = 0; i < PG_COUNT(texts); i++)
         pg_buf_add(&worker->outgoing, texts[i], strlen(texts[i]) + 1);
 
@@ -91,7 +94,6 @@ static bool send_setup(struct pg_worker *worker, const struct pg_worker_config *
     return sent;
 }
 
-/* A worker with no program lists the devices. */
 struct pg_worker *pg_worker_start(const struct pg_worker_config *config,
                                   const struct pg_program *program, pg_time now,
                                   struct pg_error *error)
@@ -154,6 +156,7 @@ static void pack_task(const struct pg_worker_task *task, struct pg_buf *out)
     header.pieces = task->task->pieces;
     header.row_dimension = launch->row_dimension;
     memcpy(header.local, launch->local, sizeof header.local);
+    header.share = task->share;
     header.ties_rows = launch->ties_rows;
     header.check = task->task->check;
     header.has_input = task->input >= 0;
@@ -168,6 +171,7 @@ void pg_worker_run(struct pg_worker *worker, const struct pg_worker_task *task, 
 {
     assert(worker->state == IDLE);
     worker->state = RUNNING;
+    worker->rows = pg_task_range(task->task);
     worker->checking = task->task->check;
     worker->aborting = false;
     worker->deadline = after(now, worker->launch_limit);
@@ -191,6 +195,11 @@ void pg_worker_abort(struct pg_worker *worker, pg_time now)
     worker->aborting = true;
     worker->deadline = PG_MIN(worker->deadline, after(now, ABORT_LIMIT));
     pg_ipc_send(worker->process.channel, PG_IPC_ABORT, (struct pg_bytes){0}, NULL);
+}
+
+int pg_worker_pid(const struct pg_worker *worker)
+{
+    return worker->process.pid;
 }
 
 int pg_worker_fd(const struct pg_worker *worker)
@@ -220,6 +229,9 @@ static bool take_device(struct pg_bytes *body, struct pg_device *device)
     pg_text_copy_line(device->name, sizeof device->name, sent.name);
     pg_text_copy_line(device->vendor, sizeof device->vendor, sent.vendor);
     pg_text_copy_line(device->driver, sizeof device->driver, sent.driver);
+    memcpy(device->pci, sent.pci, sizeof device->pci - 1);
+    device->pci[strspn(device->pci, "0123456789abcdef:.")] = '\0'; /* it becomes part of a path */
+    memcpy(device->uuid, sent.uuid, sizeof device->uuid);
     return true;
 }
 
@@ -230,6 +242,16 @@ static bool take_failure(struct pg_worker *worker, struct pg_bytes body)
         return false;
     (void)pg_blame(&worker->failure, (enum pg_fault)fault, "%s", (const char *)body.data);
     give_up(worker);
+    return true;
+}
+
+static bool take_done(struct pg_worker *worker, struct pg_bytes body)
+{
+    uint64_t reached = 0;
+    if (!pg_ipc_take(&body, &reached, sizeof reached))
+        return false;
+    if (worker->aborting)
+        worker->rows.end = PG_MIN(PG_MAX(reached, worker->rows.first), worker->rows.end);
     return true;
 }
 
@@ -247,7 +269,7 @@ static bool take_message(struct pg_worker *worker, pg_time now)
         return true;
     }
 
-    bool valid = worker->state == RUNNING && kind == PG_IPC_DONE;
+    bool valid = worker->state == RUNNING && kind == PG_IPC_DONE && take_done(worker, body);
     if (worker->state == BUILDING && kind == PG_IPC_READY)
         valid = take_device(&body, &worker->devices[0]) &&
                 pg_signature_decode(body, &worker->signature, &worker->failure.error);
@@ -271,13 +293,17 @@ static void note_death(struct pg_worker *worker)
                                     ? PG_STAGE_COMPILING
                                     : PG_STAGE_OTHER;
     pg_process_explain_death(&worker->process, stage, &worker->failure);
+    worker->broken = true;
     give_up(worker);
 }
 
 static void note_lateness(struct pg_worker *worker)
 {
     struct pg_failure *failure = &worker->failure;
-    if (worker->state != RUNNING)
+    worker->broken = true;
+    if (worker->state == BUILDING && pg_process_is_starved(&worker->process))
+        (void)pg_blame(failure, PG_FAULT_BUSY, "its machine is too busy to build the kernel");
+    else if (worker->state != RUNNING)
         (void)pg_blame(failure, PG_FAULT_STUCK, "%s took more than the limit of %g s",
                        worker->state == LISTING ? "listing the devices" : "building the kernel",
                        pg_seconds(worker->build_limit));
@@ -339,6 +365,7 @@ bool pg_worker_poll(struct pg_worker *worker, pg_time now, struct pg_worker_news
         .kind = before == RUNNING ? PG_WORKER_DONE : PG_WORKER_READY,
         .device = &worker->devices[0],
         .signature = &worker->signature,
+        .reached = worker->rows.end,
         .error = "",
         .printed = collect_printed(worker, before == RUNNING),
     };
@@ -373,17 +400,13 @@ void pg_worker_stop(struct pg_worker *worker)
     free(worker);
 }
 
-bool pg_worker_list_devices(const struct pg_worker_config *config,
-                            struct pg_device devices[PG_DEVICES_MAX], size_t *count,
-                            struct pg_error *error)
+size_t pg_worker_devices(const struct pg_worker *worker, struct pg_device devices[PG_DEVICES_MAX])
 {
-    *count = 0;
-    struct pg_worker *worker = pg_worker_start(config, NULL, pg_runner_clock(), error);
-    if (!worker)
-        return false;
-    const bool listed = pg_worker_wait(worker, error);
-    *count = worker->device_count;
-    memcpy(devices, worker->devices, *count * sizeof *devices);
-    pg_worker_stop(worker);
-    return listed;
+    memcpy(devices, worker->devices, worker->device_count * sizeof *devices);
+    return worker->device_count;
+}
+
+bool pg_worker_has_broken(const struct pg_worker *worker)
+{
+    return worker->broken;
 }

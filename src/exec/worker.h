@@ -1,7 +1,7 @@
 /* exec/worker.h: a sandboxed process that runs one program on one device, seen from its parent.
  *
  * The parent never loads a driver and believes nothing that the worker says. Only
- * pg_worker_wait() and pg_worker_list_devices() wait for the worker: otherwise watch pg_worker_fd()
+ * pg_worker_wait() waits for the worker: otherwise watch pg_worker_fd()
  * and pg_worker_deadline(), and call pg_worker_poll(). Times are CLOCK_MONOTONIC. */
 #ifndef PG_EXEC_WORKER_H
 #define PG_EXEC_WORKER_H
@@ -19,7 +19,9 @@ enum { PG_PRINTED_MAX = 16384 }; /* bytes of printf output kept for one task */
 struct pg_worker_config {
     const char *executable;
     const char *cache_dir; /* exists, and is for one submitter: a kernel can poison it */
-    const char *device;    /* as for pg_device_select(), among all of this machine's */
+    const char *driver;    /* the only one to load, from pg_drivers_find(); or NULL for all */
+    const char *device;    /* as for pg_device_select(), among those that it loads */
+    bool is_guest;         /* it gets only the processor and disk time that nothing else wants */
     bool need_sandbox;     /* false: confine as far as this kernel can, and run regardless */
     uint64_t max_memory;   /* bytes that a kernel may take beyond the driver's; 0: any */
     pg_time build_limit, launch_limit;
@@ -34,6 +36,7 @@ struct pg_worker_task {
     int input;         /* a memfd holding the input payload, never changed; -1 if that is empty */
     int output;        /* a memfd of the output payload's size, all overwritten; -1 if empty */
     const int *wholes; /* a file for each PG_ROLE_WHOLE argument, in order, never changed */
+    unsigned share;    /* percent of the time that the device may compute; 0 for all of it */
 };
 
 enum pg_worker_news_kind {
@@ -47,6 +50,7 @@ struct pg_worker_news {
     enum pg_worker_news_kind kind;
     const struct pg_device *device;
     const struct pg_signature *signature;
+    uint64_t reached; /* when it is done: the task's rows before this one have their output */
     enum pg_fault fault;
     const char *error;   /* for the submitter to read: build log, argument and remedy */
     const char *printed; /* the kernel's printf output; never NULL */
@@ -54,8 +58,8 @@ struct pg_worker_news {
 
 struct pg_worker;
 
-/* Start a worker and have it build `program`. Both arguments are copied. The worker is killed
- * when the calling thread ends. */
+/* Start a worker and have it build `program`, or with NULL list the devices. Both arguments are
+ * copied. The worker is killed when the calling thread ends. */
 struct pg_worker *pg_worker_start(const struct pg_worker_config *config,
                                   const struct pg_program *program, pg_time now,
                                   struct pg_error *error);
@@ -63,9 +67,12 @@ struct pg_worker *pg_worker_start(const struct pg_worker_config *config,
 /* Give a ready, idle worker a task. Any trouble comes back as news. */
 void pg_worker_run(struct pg_worker *worker, const struct pg_worker_task *task, pg_time now);
 
-/* Have the task end after the launch in progress, with its output unfinished. If that launch
+/* Have the task end after the launch in progress, with only some rows done. If that launch
  * does not end within a second, the worker fails. */
 void pg_worker_abort(struct pg_worker *worker, pg_time now);
+
+/* 0 once it has failed. */
+int pg_worker_pid(const struct pg_worker *worker);
 
 /* Readable when polling is worthwhile. The same for the worker's whole life. */
 int pg_worker_fd(const struct pg_worker *worker);
@@ -83,11 +90,11 @@ bool pg_worker_wait(struct pg_worker *worker, struct pg_error *error);
 /* Kill the worker's process group and free it. Accepts NULL. */
 void pg_worker_stop(struct pg_worker *worker);
 
-/* Ask a worker for this machine's devices, and wait at most config->build_limit. With none, it
- * fails and says what to install. */
-bool pg_worker_list_devices(const struct pg_worker_config *config,
-                            struct pg_device devices[PG_DEVICES_MAX], size_t *count,
-                            struct pg_error *error);
+/* Those that a worker with no program has listed, once it is ready. */
+size_t pg_worker_devices(const struct pg_worker *worker, struct pg_device devices[PG_DEVICES_MAX]);
+
+/* Whether it has failed by dying or by being late, and not by saying so. */
+bool pg_worker_has_broken(const struct pg_worker *worker);
 
 /* Whether this machine can confine a worker fully. If not, says what is missing. */
 bool pg_worker_can_sandbox(struct pg_error *error);

@@ -5,8 +5,7 @@ pg_library(job_form
 
 pg_library(job
   SOURCES
-    expr.c flags.c include.c lines.c path.c rules.c spec.c spec_check.c xml.c
+    document.c expr.c flags.c include.c lines.c path.c rules.c spec.c spec_check.c xml.c
     bind_args.c bind_doubts.c bind_grid.c bind_outputs.c bind_range.c bind_wholes.c bound.c columns.c tables.c
     exhibits.c job.c kept.c merger.c output.c results.c splitter.c spool.c texts.c total.c
-  USES pg_job_form pg_table Threads::Threads)
-target_link_libraries(pg_job PRIVATE PkgConfig::XML)
+  USES pg_job_form pg_table PkgConfig::XML Threads::Threads)

@@ -1,4 +1,4 @@
-/* job/path.h: files that the user's own files name. Private to this folder. */
+/* job/path.h: files that the user's own files name. */
 #ifndef PG_JOB_PATH_H
 #define PG_JOB_PATH_H
 

@@ -1,98 +1,16 @@
 /* The job XML, to rules and back. */
-#include <libxml/SAX2.h>
-#include <libxml/parser.h>
-#include <libxml/tree.h>
-
 #include "base/text.h"
+#include "job/document.h"
 #include "job/path.h"
 #include "job/rules.h"
 
-enum { XML_MAX = 1 << 20, DEPTH_MAX = 32 };
-
 #define SCHEMA_INSTANCE "http://www.w3.org/2001/XMLSchema-instance"
-
-#if LIBXML_VERSION >= 21200
-typedef const xmlError reported_error;
-#else
-typedef xmlError reported_error;
-#endif
 
 struct reader {
     const char *path;
     struct pg_spec *spec;
     struct pg_error *error;
-    bool failed;
 };
-
-/* Keeps the first fault, since the parser's later ones follow from it. */
-static void note_fault(xmlParserCtxt *parser, int line, const char *text)
-{
-    struct reader *reader = parser->_private;
-    if (!reader->failed)
-        pg_error_set(reader->error, PG_BAD_INPUT, "%s:%d: %.*s", reader->path, line,
-                     (int)strcspn(text, "\n"), text);
-    reader->failed = true;
-}
-
-static void stop(xmlParserCtxt *parser, const char *why)
-{
-    note_fault(parser, xmlSAX2GetLineNumber(parser), why);
-    xmlStopParser(parser);
-}
-
-static void on_error(void *parser, reported_error *fault)
-{
-    if (fault->level == XML_ERR_WARNING)
-        return;
-    char *text = pg_format("malformed XML: %s", fault->message ? fault->message : "unreadable");
-    note_fault(parser, PG_MAX(fault->line, 1), text);
-    free(text);
-}
-
-/* Called before the DOCTYPE's contents are read, so no entity is ever declared or fetched. */
-static void on_doctype(void *parser, const xmlChar *name, const xmlChar *public_id,
-                       const xmlChar *system_id)
-{
-    (void)name, (void)public_id, (void)system_id;
-    stop(parser, "a job may not have a DOCTYPE; remove it");
-}
-
-static void on_element(void *context, const xmlChar *name, const xmlChar *prefix,
-                       const xmlChar *uri, int namespace_count, const xmlChar **namespaces,
-                       int attribute_count, int defaulted, const xmlChar **attributes)
-{
-    xmlParserCtxt *parser = context;
-    if (parser->nodeNr >= DEPTH_MAX)
-        stop(parser, "the elements pass the limit of 32 levels deep");
-    else
-        xmlSAX2StartElementNs(context, name, prefix, uri, namespace_count, namespaces,
-                              attribute_count, defaulted, attributes);
-}
-
-static xmlDoc *parse(struct reader *reader, struct pg_bytes text)
-{
-    xmlParserCtxt *parser = xmlNewParserCtxt();
-    xmlDoc *document = NULL;
-    if (parser && text.size) {
-        parser->_private = reader;
-        parser->sax->serror = on_error;
-        parser->sax->internalSubset = on_doctype;
-        parser->sax->startElementNs = on_element;
-        /* Faults of encoding bypass the parser's handler, and would go to standard error. */
-        xmlSetStructuredErrorFunc(parser, on_error);
-        document = xmlCtxtReadMemory(parser, (const char *)text.data, (int)text.size, NULL, NULL,
-                                     XML_PARSE_NONET | XML_PARSE_BIG_LINES);
-        xmlSetStructuredErrorFunc(NULL, NULL);
-    }
-    xmlFreeParserCtxt(parser);
-    if (!reader->failed && xmlDocGetRootElement(document))
-        return document;
-
-    if (!reader->failed)
-        pg_error_set(reader->error, PG_BAD_INPUT, "%s:1: there is no <job> element", reader->path);
-    xmlFreeDoc(document);
-    return NULL;
-}
 
 static bool read_attribute(const struct reader *reader, struct pg_rule *rule,
                            const xmlAttr *attribute)
@@ -172,7 +90,7 @@ static bool read_job(const struct reader *reader, const xmlNode *job)
 struct pg_spec *pg_spec_parse_xml(struct pg_bytes text, const char *path, struct pg_error *error)
 {
     struct reader reader = {.path = path, .spec = pg_alloc(1, sizeof *reader.spec), .error = error};
-    xmlDoc *document = parse(&reader, text);
+    xmlDoc *document = pg_document_parse(text, path, "job", error);
     bool ok = document && read_job(&reader, xmlDocGetRootElement(document));
     xmlFreeDoc(document);
     return pg_spec_finish(reader.spec, ok, error);
@@ -182,7 +100,7 @@ struct pg_spec *pg_spec_from_xml(const char *path, struct pg_error *error)
 {
     struct pg_buf text = {0};
     struct pg_spec *spec = NULL;
-    if (pg_path_read(path, "job XML", XML_MAX, &text, error))
+    if (pg_path_read(path, "job XML", PG_DOCUMENT_MAX, &text, error))
         spec = pg_spec_parse_xml(pg_buf_bytes(&text), path, error);
     pg_buf_free(&text);
     return spec;

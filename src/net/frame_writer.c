@@ -136,7 +136,8 @@ static bool write_data(struct pg_cipher *cipher, struct pg_queued *item, uint8_t
 bool pg_frame_writer_fill(struct pg_frame_writer *writer, struct pg_buf *out,
                           struct pg_error *error)
 {
-    while (out->size < BODY_SIZE && (writer->control.first || writer->bulk.first)) {
+    while (out->size < BODY_SIZE &&
+           (writer->control.first || (writer->bulk.first && !writer->holds_bulk))) {
         struct pg_frame_queue *queue = writer->control.first ? &writer->control : &writer->bulk;
         const uint8_t stream = writer->control.first ? PG_CONTROL_STREAM : BULK_STREAM;
         struct pg_queued *item = queue->first;

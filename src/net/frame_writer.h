@@ -27,9 +27,11 @@ struct pg_frame_queue {
     struct pg_queued *first, *last;
 };
 
-/* Zero-initialised means empty. Set `cipher` before asking for frames; the rest is private. */
+/* Zero-initialised means empty. Set `cipher` before asking for frames, and `holds_bulk` at any
+ * time; the rest is private. */
 struct pg_frame_writer {
     struct pg_cipher cipher;
+    bool holds_bulk; /* the messages with payloads are to wait */
     struct pg_frame_queue control, bulk;
     size_t backlog, payloads;
     uint64_t payload_memory;
@@ -43,6 +45,11 @@ bool pg_frame_writer_add(struct pg_frame_writer *writer, struct pg_bytes message
  * can take them: whatever is added later waits behind these. Fails if a payload cannot be read. */
 bool pg_frame_writer_fill(struct pg_frame_writer *writer, struct pg_buf *out,
                           struct pg_error *error);
+
+static inline bool pg_frame_writer_has_bulk(const struct pg_frame_writer *writer)
+{
+    return writer->bulk.first != NULL;
+}
 
 /* Give up on the messages with payloads, even one half sent. Add no more of them afterwards. */
 void pg_frame_writer_drop_bulk(struct pg_frame_writer *writer);

@@ -122,16 +122,19 @@ const struct pg_heuristic *pg_terms_heuristic(const struct pg_terms *terms)
 }
 
 /* Anyone may take any name, so what looks like an id is never matched against one. */
+bool pg_peer_is_called(const char *word, const struct pg_id *id, const char *name)
+{
+    const size_t length = strlen(word);
+    const bool is_id = length >= LEAST_DIGITS && strspn(word, "0123456789abcdefABCDEF") == length;
+    return is_id ? strncasecmp(word, pg_id_hex(id).text, length) == 0 : strcmp(word, name) == 0;
+}
+
 bool pg_terms_allow_peer(const struct pg_terms *terms, const struct pg_id *id, const char *name)
 {
     char item[ITEM_MAX];
-    for (const char *list = list_of(terms->peers); next_item(&list, item);) {
-        const size_t length = strlen(item);
-        const bool is_id =
-            length >= LEAST_DIGITS && strspn(item, "0123456789abcdefABCDEF") == length;
-        if (is_id ? strncasecmp(item, pg_id_hex(id).text, length) == 0 : strcmp(item, name) == 0)
+    for (const char *list = list_of(terms->peers); next_item(&list, item);)
+        if (pg_peer_is_called(item, id, name))
             return true;
-    }
     return !terms->peers[0];
 }
 

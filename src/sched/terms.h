@@ -32,4 +32,8 @@ const struct pg_heuristic *pg_terms_heuristic(const struct pg_terms *terms);
 bool pg_terms_allow_peer(const struct pg_terms *terms, const struct pg_id *id, const char *name);
 bool pg_terms_allow_device(const struct pg_terms *terms, const struct pg_device *device);
 
+/* Whether `word` is the member's name, or the start of its id. One that could be an id is never
+ * taken for a name, since anyone can take any name. */
+bool pg_peer_is_called(const char *word, const struct pg_id *id, const char *name);
+
 #endif

@@ -22,8 +22,19 @@ KERNELS = Path(__file__).with_name("kernels")
 PEERGRID = Path(os.environ.get("PEERGRID", ROOT / "build" / "peergrid")).absolute()
 SAXPY = SAMPLES / "saxpy" / "saxpy.cl"
 POCL = "/etc/OpenCL/vendors/pocl.icd"
-PATIENCE = 120  # seconds; only a test that is going to fail waits this long
+PATIENCE = int(
+    os.environ.get("PEERGRID_TEST_PATIENCE", "120")
+)  # seconds; only a test that is going to fail waits this long
 EXIT_SANITIZER = 99  # the default, 1, would pass for an ordinary failure
+
+# Whatever runs the tests, a node sees no desktop, battery or sensor but those that a test gives it.
+HEADLESS = {
+    "DISPLAY": "",
+    "WAYLAND_DISPLAY": "",
+    "DBUS_SESSION_BUS_ADDRESS": "unix:path=/dev/null/bus",
+    "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/dev/null/bus",
+    "PEERGRID_SYSROOT": "/dev/null",
+}
 
 
 def shared(relative):
@@ -119,7 +130,12 @@ class Home:
         self.path = Path(tempfile.mkdtemp(dir=lab.path))
         self.log = self.path.with_suffix(".log")
         self.node = self.address = self.id = None
-        self.env = {**os.environ, "PEERGRID_HOME": str(self.path), "OCL_ICD_VENDORS": POCL}
+        self.env = {
+            **os.environ,
+            **HEADLESS,
+            "PEERGRID_HOME": str(self.path),
+            "OCL_ICD_VENDORS": POCL,
+        }
         for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
             self.env[variable] = f"exitcode={EXIT_SANITIZER}:quarantine_size_mb=16"
         self.env.update(env)

@@ -53,6 +53,8 @@ def test_penguins_on_two_other_nodes(lab, tmp_path):
            { size_t i = get_global_id(0); ratio[i] = bill_length_mm[i] / bill_depth_mm[i]; }""",
     )
     flags = ("--keep", "species", "--remote", "--task-rows", 8)
+    for name in ("bob", "cy"):  # or one might do it all while the other is still compiling
+        ada.run(kernel, penguins, *flags, "--peers", name)
     result, report = ada.run_reported(kernel, penguins, *flags)
 
     _, *birds = read_csv(penguins)

@@ -159,8 +159,8 @@ struct rig_task rig_give(struct pg_worker *worker, struct rig_job *job, uint64_t
             assert_true(pg_file_write_at(given.wholes[given.whole_count++], job->in[i], size, 0));
         }
     }
-    const struct pg_worker_task task = {&job->launch, &given.task, given.input, given.output,
-                                        given.wholes};
+    const struct pg_worker_task task = {&job->launch, &given.task,  given.input,
+                                        given.output, given.wholes, 0};
     pg_worker_run(worker, &task, rig_now());
     return given;
 }

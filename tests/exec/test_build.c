@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "exec/inventory.h"
 #include "exec/rig.h"
 
 static void expect_refusal(const char *source, const char *entry, const char *part)
@@ -17,15 +18,14 @@ static void expect_refusal(const char *source, const char *entry, const char *pa
 TEST(devices_are_listed)
 {
     const struct pg_worker_config config = rig_config();
-    struct pg_device devices[PG_DEVICES_MAX];
+    struct pg_inventory found;
     struct pg_error error;
-    size_t count = 0;
-    assert_ok(pg_worker_list_devices(&config, devices, &count, &error), &error);
-    assert_true(count > 0 && devices[0].name[0] && pg_device_rating(&devices[0]) > 0);
+    assert_ok(pg_inventory_take(&config, &found, &error), &error);
+    assert_true(found.devices[0].name[0] && pg_device_rating(&found.devices[0]) > 0);
 
     char *empty = pg_test_make_dir();
     setenv("OCL_ICD_VENDORS", empty, 1);
-    assert_false(pg_worker_list_devices(&config, devices, &count, &error));
+    assert_false(pg_inventory_take(&config, &found, &error));
     unsetenv("OCL_ICD_VENDORS");
     assert_contains(error.text, "apt install pocl-opencl-icd");
     pg_test_remove_dir(empty);

@@ -5,7 +5,7 @@
 #include "cli/backfill/folder.h"
 #include "cli/backfill/scratch.h"
 #include "exec/worker.h"
-#include "node/host/workers.h"
+#include "node/host/devices.h"
 
 /* The relay can dial a compute node, which would then count as open to all and keep no relay. An
  * address that leads nowhere fails that test. */
@@ -53,10 +53,9 @@ struct pg_words pg_backfill_node_command(const struct pg_backfill_settings *sett
 /* A node that cannot donate stays up all the same, and would hold the machine for nothing. */
 static bool can_donate(const struct pg_args *args, const char *home, struct pg_error *error)
 {
-    struct pg_device devices[PG_DEVICES_MAX];
-    size_t count;
+    struct pg_inventory found;
     return (pg_args_get(args, "unsafe-no-sandbox") || pg_worker_can_sandbox(error)) &&
-           pg_workers_list_devices(home, devices, &count, error);
+           pg_devices_list(home, PG_LISTING_LIMIT, &found, error);
 }
 
 /* A job inherits these from the login node, whose desktop says nothing of this machine. */

@@ -1,20 +1,15 @@
 #include "cli/backfill/settings.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <sodium.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "cli/command.h"
+#include "cli/node_flags.h"
 #include "node/core/peer.h"
 #include "node/host/interfaces.h"
-#include "table/file.h"
 
 #define VARIABLE "PEERGRID_INVITATION"
-#define NO_HOME "/dev/null/home"
 
-enum { INVITATION_MAX = 4096, MOST_NODES = 1000000, MOST_MINUTES = 1440, DEFAULT_MINUTES = 15 };
+enum { MOST_NODES = 1000000, MOST_MINUTES = 1440, DEFAULT_MINUTES = 15 };
 
 static const struct pg_spec_flag FLAGS[] = {
     {"join", "INVITATION", "or @FILE, or - for standard input; default $" VARIABLE},
@@ -49,7 +44,7 @@ const struct pg_spec_flag *pg_backfill_flag(size_t index)
     if (index < PG_COUNT(FLAGS))
         return &FLAGS[index];
     index -= PG_COUNT(FLAGS);
-    for (const struct pg_spec_flag *flag = pg_command_node.flags; flag->name; flag++)
+    for (const struct pg_spec_flag *flag = pg_node_flags; flag->name; flag++)
         if (is_passed_on(flag->name) && index-- == 0)
             return strcmp(flag->name, listen.name) == 0 ? &listen : flag;
     return NULL;
@@ -57,23 +52,13 @@ const struct pg_spec_flag *pg_backfill_flag(size_t index)
 
 static const struct pg_spec_flag *node_flag(const char *name)
 {
-    for (const struct pg_spec_flag *flag = pg_command_node.flags; flag->name; flag++)
+    for (const struct pg_spec_flag *flag = pg_node_flags; flag->name; flag++)
         if (strcmp(flag->name, name) == 0)
             return is_passed_on(name) ? flag : NULL;
     return NULL;
 }
 
-/* A mistake should show here, and not in a log on every compute node. `node` reads its flags before
- * it makes its home, so in one that cannot be made it does no more than check them. */
-static bool node_accepts(struct pg_args *args, struct pg_error *error)
-{
-    char home[] = NO_HOME;
-    args->home = home;
-    pg_command_node.run(args, error);
-    args->home = NULL;
-    return error->status != PG_BAD_INPUT || strstr(error->text, NO_HOME);
-}
-
+/* A mistake should show here, and not in a log on every compute node. */
 static bool read_node_flags(const struct pg_args *args, struct pg_words *words,
                             struct pg_error *error)
 {
@@ -87,35 +72,18 @@ static bool read_node_flags(const struct pg_args *args, struct pg_words *words,
         PG_PUSH(passed.flags, *given);
         pg_words_add(words, "--%s%s%s", flag->name, flag->value ? "=" : "", given->value);
     }
-    const bool accepted = node_accepts(&passed, error);
+    struct pg_daemon_options options;
+    const bool accepted = pg_node_flags_read(&passed, &options, error);
     pg_args_free(&passed);
     return accepted;
-}
-
-static bool read_invitation_file(const char *path, struct pg_invitation *invitation,
-                                 struct pg_error *error)
-{
-    const int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
-    struct pg_buf text = {0};
-    const bool good = (fd >= 0 && pg_file_slurp(fd, INVITATION_MAX, &text))
-                          ? pg_invitation_parse(pg_buf_text(&text), invitation, error)
-                          : pg_fail_errno(error, PG_BAD_INPUT, "--join: cannot read %s",
-                                          path ? path : "standard input");
-    if (path && fd >= 0)
-        close(fd);
-    pg_buf_free(&text);
-    return good;
 }
 
 static bool parse_invitation(const char *text, struct pg_invitation *invitation,
                              struct pg_error *error)
 {
-    if (!text)
-        return pg_fail(error, PG_BAD_INPUT,
-                       "give --join @FILE, where FILE holds the line from `peergrid invite`");
-    if (text[0] == '@' || strcmp(text, "-") == 0)
-        return read_invitation_file(text[0] == '@' ? text + 1 : NULL, invitation, error);
-    return pg_invitation_parse(text, invitation, error);
+    return text ? pg_invitation_read(text, invitation, error)
+                : pg_fail(error, PG_BAD_INPUT,
+                          "give --join @FILE, where FILE holds the line from `peergrid invite`");
 }
 
 /* Every user of a login node can read a command line, and Slurm stores a job's environment. */
@@ -137,15 +105,6 @@ static bool read_invitation(const struct pg_args *args, struct pg_invitation *in
     const bool good = parse_invitation(join ? join : getenv(VARIABLE), invitation, error);
     hide_invitation(args);
     return good;
-}
-
-static bool read_count(const struct pg_args *args, const char *name, uint64_t least, uint64_t most,
-                       uint64_t *count, struct pg_error *error)
-{
-    const char *text = pg_args_get(args, name);
-    return !text || (pg_text_to_count(text, count) && *count >= least && *count <= most) ||
-           pg_fail(error, PG_BAD_INPUT, "--%s %s: give a number from %" PRIu64 " to %" PRIu64, name,
-                   text, least, most);
 }
 
 /* These would change what a job is, or which job it is. */
@@ -190,7 +149,7 @@ static bool read_batch(const struct pg_args *args, struct pg_batch *batch, struc
     if (batch->script && strchr(batch->script, '/') && access(batch->script, X_OK) != 0)
         return pg_fail_errno(error, PG_BAD_INPUT, "--adapter: cannot run %s", batch->script);
     /* Slurm may send the signal that ends a job a minute early. */
-    if (!read_count(args, "minutes", 3, MOST_MINUTES, &minutes, error))
+    if (!pg_args_count(args, "minutes", 3, MOST_MINUTES, &minutes, error))
         return false;
     batch->minutes = (unsigned)minutes;
     return read_extra(args, batch, error);
@@ -232,7 +191,7 @@ bool pg_backfill_settings_read(const struct pg_args *args, struct pg_backfill_se
     if (!settings->program)
         return pg_fail_errno(error, PG_FAILED, "cannot find this program's own path");
     const bool good = read_invitation(args, &settings->invitation, error) &&
-                      read_count(args, "max-nodes", 0, MOST_NODES, &max_nodes, error) &&
+                      pg_args_count(args, "max-nodes", 0, MOST_NODES, &max_nodes, error) &&
                       pg_args_seconds(args, "interval", &settings->interval, error) &&
                       read_batch(args, &settings->batch, error) && check_texts(settings, error) &&
                       read_node_flags(args, &settings->node_flags, error);

@@ -45,6 +45,7 @@ enum pg_action_kind {
     PG_ACTION_PREPARE, /* device, id, peer -> PREPARED, FAULT or BLOB_LOST */
     PG_ACTION_RUN, /* device, id, peer, launch, task, payload, rows, number, hashes -> RAN, etc. */
     PG_ACTION_ABORT, /* device: hurry the answer, which will be ignored */
+    PG_ACTION_HALT,  /* device: answer after the launch in progress, with the rows that are done */
 
     /* The log of job `id`, whose actions take effect in order. Its lines count from 0. A write
      * that fails is reported by the next SYNC, and no more are made.

@@ -59,10 +59,11 @@ static void write_card(struct pg_node *node, size_t load, struct pg_buf *out)
         node->config.hours.from != node->config.hours.until;
     card.offers_from = node->config.hours.from;
     card.offers_until = node->config.hours.until;
+    card.has_paused = card.paused = node->config.donated && !pg_on_offer(node);
     card.devices = listed;
     for (unsigned i = 0; i < node->config.device_count; i++) {
         devices[i] = describe_device(&node->config.devices[i], i);
-        if (node->offers_until && node->config.donated >> i & 1)
+        if (pg_on_offer(node) >> i & 1)
             listed[card.n_devices++] = &devices[i];
     }
     out->size = pg_msg_card__pack(&card, pg_buf_reserve(out, pg_msg_card__get_packed_size(&card)));
@@ -144,6 +145,7 @@ static void read_card(struct pg_node *node, struct pg_peer *peer, const PgMsgCar
 
     if (!peer->online)
         peer->told.busy = card->load > 0;
+    peer->paused = card->paused;
     peer->hours =
         (struct pg_hours){card->offers_from % DAY_MINUTES, card->offers_until % DAY_MINUTES};
     peer->device_count = PG_MIN(card->n_devices, PG_DEVICES_MAX);

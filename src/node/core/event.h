@@ -50,7 +50,9 @@ enum pg_event_kind {
     /* duration: others may use the devices for this long from now, or PG_NEVER as at the start.
      * When it is over their finished rows go back, and then their seats end. */
     PG_EVENT_OFFER,
-    PG_EVENT_REGARD, /* peer, text (its name), number (an enum pg_regard) */
+    PG_EVENT_CONFIGURE, /* config */
+    PG_EVENT_WOKE,      /* the machine has been asleep, or the process stopped */
+    PG_EVENT_REGARD,    /* peer, text (its name), number (an enum pg_regard) */
     PG_EVENT_LEAVE,
 
     /* The owner's questions. The caller picks `number`, and the answer repeats it. */
@@ -69,14 +71,15 @@ enum pg_event_kind {
     PG_EVENT_BLOB_STORED, /* id, peer, size, error; flag: the bytes were wrong, not the disk */
     PG_EVENT_BLOB_UNSENT, /* link, id: it cannot be opened */
     PG_EVENT_PREPARED,    /* device, signature, text (the device's name) */
-    PG_EVENT_RAN,         /* device, payload, size, text (its printing), digests */
-    PG_EVENT_FAULT,       /* device, fault, text; flag: the worker was killed at a task */
-    PG_EVENT_BLOB_LOST,   /* device, id: nothing was done, as this stored blob cannot be opened */
-    PG_EVENT_PLANNED,     /* id, allotment */
-    PG_EVENT_BOUND,       /* id, plan (borrowed until the job ends) */
-    PG_EVENT_SPLIT,       /* id, number, payload, size, digests */
-    PG_EVENT_MERGED,      /* id */
-    PG_EVENT_FINISHED,    /* id */
+    /* device, payload, size, text (its printing), digests; flag: it was halted at row `number` */
+    PG_EVENT_RAN,
+    PG_EVENT_FAULT,     /* device, fault, text; flag: the worker was killed at a task */
+    PG_EVENT_BLOB_LOST, /* device, id: nothing was done, as this stored blob cannot be opened */
+    PG_EVENT_PLANNED,   /* id, allotment */
+    PG_EVENT_BOUND,     /* id, plan (borrowed until the job ends) */
+    PG_EVENT_SPLIT,     /* id, number, payload, size, digests */
+    PG_EVENT_MERGED,    /* id */
+    PG_EVENT_FINISHED,  /* id */
     /* id, error: in place of any answer from BOUND on, or unasked; flag: shelve it */
     PG_EVENT_JOB_FAILED,
     PG_EVENT_SYNCED,    /* id, number, error; flag: the whole log has been given up, for its room */
@@ -105,6 +108,7 @@ struct pg_event {
     const struct pg_error *error;
     const struct pg_address *addresses;
     size_t count, line;
+    const struct pg_node_config *config;
     const struct pg_contact *contact;
     const struct pg_submission *submission;
     const struct pg_signature *signature;

@@ -18,6 +18,9 @@
 /* A link that breaks sooner than this does not reset the wait before the next dial. */
 #define STEADY_LINK (30 * PG_SECOND)
 
+/* After waking: long enough for the network to come back, and for most peers to be met again. */
+#define SLEEP_TOLD_FOR (3600 * PG_SECOND)
+
 static struct pg_stance stance_toward(const struct pg_peer *peer, bool busy)
 {
     return (struct pg_stance){.busy = busy,
@@ -70,6 +73,7 @@ void pg_member_say_hello(struct pg_node *node, struct pg_peer *to)
     hello.record = pg_field_of(record.data, record.size);
     hello.you = pg_field_of(you, sizeof you);
     hello.heartbeat = &heartbeat;
+    hello.has_slept = hello.slept = node->woke_at && node->now < node->woke_at + SLEEP_TOLD_FOR;
     pg_send(node, to, PG_MESSAGE(HELLO, hello, &hello));
 }
 
@@ -158,6 +162,8 @@ void pg_member_on_hello(struct pg_node *node, uint64_t link, const PgMsgHello *h
         pg_links_hang_up(node, link, "its record is not valid");
         return;
     }
+    if (hello->slept && peer->boot == hello->boot)
+        pg_work_peer_slept(peer);
     peer->boot = hello->boot;
     read_beat(node, peer, hello->heartbeat);
     pg_links_greeted(node, link);
@@ -225,6 +231,15 @@ void pg_member_on_heartbeat(struct pg_node *node, struct pg_incoming *in)
     } else {
         pg_member_look_at(node, peer);
     }
+}
+
+/* A link from before this node's sleep may be found dead for as long as a silence is put up with.
+ */
+bool pg_member_has_failed(const struct pg_node *node, const struct pg_peer *peer)
+{
+    const bool slept_through = node->woke_at && peer->linked_at < node->woke_at &&
+                               node->now <= node->woke_at + SLOWEST_BEAT + 2 * GRACE;
+    return peer->lost && !peer->contact.left && !slept_through;
 }
 
 void pg_member_on_bye(struct pg_node *node, uint64_t link, const PgMsgBye *bye)

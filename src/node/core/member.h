@@ -36,4 +36,7 @@ void pg_member_beat_now(struct pg_node *node);
 /* Send heartbeats, and end the links that are silent or idle. */
 void pg_member_advance(struct pg_node *node);
 
+/* Whether its link has ended through a fault of its own. */
+bool pg_member_has_failed(const struct pg_node *node, const struct pg_peer *peer);
+
 #endif

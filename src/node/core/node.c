@@ -88,6 +88,11 @@ struct pg_member_status pg_node_member_status(const struct pg_node *node)
                                      pg_table_size(&node->table), records};
 }
 
+struct pg_balance pg_node_balance(const struct pg_node *node)
+{
+    return node->balance;
+}
+
 bool pg_node_has_contact(const struct pg_node *node, const struct pg_id *id)
 {
     return pg_table_has(&node->table, id);
@@ -171,11 +176,19 @@ static void on_leave(struct pg_node *node, const struct pg_event *event)
     pg_links_hang_up_all(node);
 }
 
+static void on_woke(struct pg_node *node, const struct pg_event *event)
+{
+    (void)event;
+    node->woke_at = node->now;
+    pg_member_beat_now(node); /* which finds out at once the links that have been reset */
+}
+
 static void (*const handlers[])(struct pg_node *node, const struct pg_event *event) = {
     [PG_EVENT_LISTENING] = pg_dialback_listening,
     [PG_EVENT_PEER_RECALLED] = pg_peers_recall,
     [PG_EVENT_JOIN] = pg_join_begin,
     [PG_EVENT_LEAVE] = on_leave,
+    [PG_EVENT_WOKE] = on_woke,
     [PG_EVENT_FIND] = pg_searches_find,
     [PG_EVENT_SURVEY] = pg_survey_ask,
     [PG_EVENT_PING] = pg_ping_begin,

@@ -16,21 +16,33 @@ enum { PG_DEFAULT_CONNECTIONS = 256, PG_LEAST_CONNECTIONS = 4 };
 
 #define PG_DEFAULT_KEEP (PG_SECOND * 7 * 24 * 3600)
 
+/* A submitter whose jobs the owner allows, and its part of a device's time beside others'. */
+struct pg_allowance {
+    char peer[2 * PG_ID_SIZE + 1]; /* as for pg_peer_is_called(); or "*" for any other */
+    unsigned weight;               /* at least 1 */
+};
+
 struct pg_node_config {
     struct pg_identity identity;
     struct pg_crypto crypto;
     char name[PG_NAME_MAX];
     uint32_t starts;        /* higher each time it starts, so that its new records stand */
     size_t max_connections; /* at least PG_LEAST_CONNECTIONS */
+    pg_time keeps_for; /* the log of another's job, after its last entry; with 0 it is no deputy */
+    uint64_t seed;
+    unsigned pace; /* for the emulator: upkeep's timers are this many times as long. 0 means 1 */
+
+    /* PG_EVENT_CONFIGURE changes the rest. The devices themselves may change only while the donor
+     * is not busy. */
     struct pg_device devices[PG_DEVICES_MAX];
     size_t device_count;
-    uint32_t donated;    /* a bit for each device that peers may use */
-    uint64_t max_memory; /* for one task's payloads and whole tables */
-    uint64_t max_disk;   /* for all stored blobs, and the logs of others' jobs */
-    pg_time keeps_for;   /* such a log, after its last entry; with 0 it is nobody's deputy */
-    uint64_t seed;
+    uint32_t donated;                   /* a bit for each device that peers may use */
+    uint32_t paused;                    /* and for each that its owner has taken back for now */
+    const struct pg_allowance *allowed; /* borrowed until it changes; with none, all are */
+    size_t allowed_count;
+    uint64_t max_memory;   /* for one task's payloads and whole tables */
+    uint64_t max_disk;     /* for all stored blobs, and the logs of others' jobs */
     struct pg_hours hours; /* for its record. PG_EVENT_OFFER is what keeps to them */
-    unsigned pace; /* for the emulator: upkeep's timers are this many times as long. 0 means 1 */
 };
 
 struct pg_node;
@@ -85,12 +97,20 @@ struct pg_member_status pg_node_member_status(const struct pg_node *node);
 /* Whether the routing table holds this member. */
 bool pg_node_has_contact(const struct pg_node *node, const struct pg_id *id);
 
+/* Work done for others' jobs, and by others for the owner's. */
+struct pg_balance {
+    uint64_t rows_given, rows_received;
+    pg_time time_given, time_received; /* on devices */
+};
+
+/* Since it started. */
+struct pg_balance pg_node_balance(const struct pg_node *node);
+
 struct pg_donor_status {
-    size_t seats;        /* in jobs, its owner's included */
-    size_t guest_seats;  /* those of them in other members' jobs */
-    bool busy;           /* it has a seat, or a device is still at work */
-    bool offering;       /* it is within the hours that it offers */
-    uint64_t rows_given; /* computed for others since it started */
+    size_t seats;       /* in jobs, its owner's included */
+    size_t guest_seats; /* those of them in other members' jobs */
+    bool busy;          /* it has a seat, or a device is still at work */
+    bool offering;      /* it is within the hours that it offers */
 };
 
 struct pg_donor_status pg_node_donor_status(const struct pg_node *node);

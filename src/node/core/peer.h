@@ -40,7 +40,7 @@ struct pg_peer_view {
     const struct pg_contact *contact;
     bool online; /* there is a link to it now */
     bool lost;   /* its link broke or it could not be reached; else it is presumed alive */
-    bool busy;
+    bool busy, paused;
     enum pg_route route; /* while online */
     const struct pg_donated *devices;
     size_t device_count;

@@ -17,6 +17,7 @@ bool pg_node_peer(const struct pg_node *node, size_t index, struct pg_peer_view 
                                   .online = peer->online,
                                   .lost = peer->lost,
                                   .busy = peer->told.busy && !gone,
+                                  .paused = peer->paused,
                                   .route = peer->route,
                                   .devices = peer->devices,
                                   .hours = peer->hours,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "node/core/member.h"
 #include "node/core/peers.h"
 
 #define STORE_INTERVAL (60 * PG_SECOND)
@@ -58,6 +59,14 @@ void pg_standings_peer_online(struct pg_node *node, struct pg_peer *peer)
         peer->dealings.stored_at = node->now;
 }
 
+void pg_standings_peer_slept(struct pg_peer *peer)
+{
+    if (peer->dealings.seen != PG_SEEN_DOWN)
+        return;
+    peer->contact.standing.failures--;
+    peer->dealings.seen = PG_UNWATCHED;
+}
+
 /* A goodbye is no failure, and nor is a link that is closed for being idle. */
 void pg_standings_peer_gone(struct pg_node *node, struct pg_peer *peer)
 {
@@ -65,7 +74,7 @@ void pg_standings_peer_gone(struct pg_node *node, struct pg_peer *peer)
     count_time(node, peer);
     if (dealings->seen != PG_SEEN_UP)
         return;
-    const bool failed = peer->lost && !peer->contact.left;
+    const bool failed = pg_member_has_failed(node, peer);
     peer->contact.standing.failures += failed;
     dealings->seen = failed ? PG_SEEN_DOWN : PG_UNWATCHED;
     pg_standings_store(node, peer, peer->lost || node->left);

@@ -42,4 +42,7 @@ struct pg_rank pg_rank_of(const struct pg_node *node, const struct pg_peer *peer
 /* Negative if `a` comes first. */
 int pg_rank_compare(const struct pg_rank *a, const struct pg_rank *b);
 
+/* It is coming back with no restart, and says that it was asleep: so that was no failure. */
+void pg_standings_peer_slept(struct pg_peer *peer);
+
 #endif

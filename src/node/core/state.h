@@ -45,6 +45,7 @@ struct pg_peer {
     uint64_t sequence;
     struct pg_donated *devices;
     size_t device_count;
+    bool paused; /* it has devices to give, but not now */
     struct pg_hours hours;
     struct pg_dht_contact relays[PG_RELAYS_MAX];
     size_t relay_count;
@@ -111,7 +112,9 @@ struct pg_node {
     struct pg_table table;
     struct pg_shelf shelf;
 
-    pg_time offers_until;               /* its devices, to others; 0 if it does not now */
+    pg_time offers_until; /* its devices, to others; 0 if it does not now */
+    pg_time woke_at;      /* or 0 */
+    struct pg_balance balance;
     PG_VEC(struct pg_repute *) reputes; /* none is ever removed */
     struct pg_index reputes_by_id;
     struct pg_bayes model;
@@ -137,6 +140,12 @@ struct pg_node {
     struct pg_coordinator *coordinator;
     struct pg_custody *custody;
 };
+
+/* A bit for each device that others may use now. */
+static inline uint32_t pg_on_offer(const struct pg_node *node)
+{
+    return node->offers_until ? node->config.donated & ~node->config.paused : 0;
+}
 
 /* The length of a timer of upkeep: one that runs whether or not anything happens. */
 static inline pg_time pg_paced(const struct pg_node *node, pg_time usual)

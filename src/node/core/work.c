@@ -74,6 +74,7 @@ static void (*const handlers[])(struct pg_node *node, const struct pg_event *eve
     [PG_EVENT_REPUTE_RECALLED] = pg_reputes_recall,
     [PG_EVENT_REGARD] = on_regard,
     [PG_EVENT_OFFER] = pg_donor_offer,
+    [PG_EVENT_CONFIGURE] = pg_donor_configure,
     [PG_EVENT_SUBMIT] = pg_coordinator_submit,
     [PG_EVENT_CANCEL] = on_cancel,
     [PG_EVENT_BLOB_STORED] = pg_fetches_stored,
@@ -130,6 +131,11 @@ void pg_work_handle(struct pg_node *node, const struct pg_event *event)
 void pg_work_peer_online(struct pg_node *node, struct pg_peer *peer)
 {
     pg_standings_peer_online(node, peer);
+}
+
+void pg_work_peer_slept(struct pg_peer *peer)
+{
+    pg_standings_peer_slept(peer);
 }
 
 void pg_work_peer_gone(struct pg_node *node, struct pg_peer *peer, const char *reason)

@@ -23,6 +23,7 @@ struct pg_message_route pg_work_route(size_t body);
 void pg_work_handle(struct pg_node *node, const struct pg_event *event);
 
 /* The peer has said hello. Call it before peer->lost is cleared. */
+void pg_work_peer_slept(struct pg_peer *peer); /* just before it is online again */
 void pg_work_peer_online(struct pg_node *node, struct pg_peer *peer);
 
 /* Its link has ended, or it could not be reached. peer->lost and contact.left are up to date. */

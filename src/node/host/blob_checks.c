@@ -85,5 +85,5 @@ void pg_blob_checks_begin(struct pg_host *host, struct pg_action *action)
 void pg_blob_checks_abort(struct pg_host *host, struct pg_action *action)
 {
     host->aborted |= 1U << action->device;
-    pg_workers_abort(host, action);
+    pg_workers_halt(host, action);
 }

@@ -50,6 +50,7 @@ struct pg_circuits {
     uint64_t idle_ms, rate;
     uint64_t unshared; /* thousandths of a byte of credit */
     uint64_t shared_at;
+    uint64_t carried; /* since it was last taken */
     uv_timer_t tick, review;
     int open_handles;
     uint8_t piece[PIECE_MAX];
@@ -105,6 +106,7 @@ static void count_carried(struct end *from, size_t size)
     struct circuit *circuit = from->circuit;
     circuit->credit -= PG_MIN(circuit->credit, size);
     circuit->carried += size;
+    circuit->all->carried += size;
     circuit->active_at = uv_now(circuit->all->loop);
     circuit->last_read = from;
 }
@@ -289,6 +291,13 @@ void pg_circuits_limit(struct pg_circuits *all, uint64_t bytes_per_second)
         (*circuit)->credit = 0;
         watch(*circuit);
     }
+}
+
+uint64_t pg_circuits_take_carried(struct pg_circuits *all)
+{
+    const uint64_t carried = all->carried;
+    all->carried = 0;
+    return carried;
 }
 
 size_t pg_circuits_count(const struct pg_circuits *all)

@@ -19,6 +19,9 @@ void pg_circuits_join(struct pg_circuits *all, int a, int b);
 /* As pg_transport_limit_relay(). */
 void pg_circuits_limit(struct pg_circuits *all, uint64_t bytes_per_second);
 
+/* The bytes passed on since this was last called. */
+uint64_t pg_circuits_take_carried(struct pg_circuits *all);
+
 size_t pg_circuits_count(const struct pg_circuits *all);
 
 /* The memory is freed as the loop runs out. */

@@ -2,12 +2,11 @@
 
 #include "net/invitation.h"
 #include "node/host/control.h"
-#include "node/host/donation.h"
 #include "node/host/inquiries.h"
 #include "node/host/job_commands.h"
 #include "node/host/json.h"
+#include "node/host/owner/steward.h"
 #include "node/host/transport.h"
-#include "node/host/workers.h"
 
 struct pg_commands {
     struct pg_host *host;
@@ -22,15 +21,6 @@ static json_t *list_observations(struct pg_host *host, const json_t *request,
 {
     (void)error;
     return pg_observations_pack(&host->observations, (uint64_t)pg_json_integer(request, "from"));
-}
-
-static const char *why(const struct pg_host *host, const struct pg_donor_status *donor)
-{
-    if (donor->busy)
-        return "it is working on a job";
-    if (host->config.not_donating)
-        return host->config.not_donating;
-    return donor->offering ? "no job needs it" : "it is outside its --hours";
 }
 
 static json_t *describe_membership(const struct pg_host *host)
@@ -51,21 +41,19 @@ static json_t *show_status(struct pg_host *host, const json_t *request, struct p
 {
     (void)request, (void)error;
     const struct pg_node_config *node = &host->config.node;
-    json_t *devices = json_array();
-    for (unsigned i = 0; i < node->device_count; i++)
-        if (node->donated >> i & 1)
-            json_array_append_new(devices, pg_json_device(&node->devices[i], i));
-
-    const struct pg_donor_status donor = pg_node_donor_status(host->core);
-    const char *resting = node->donated && donor.offering ? "idle" : "not-donating";
-    json_t *status = json_pack(
-        "{sb ss so ss so sI sI so}", "running", true, "id", pg_id_hex(&node->identity.id).text,
-        "name", pg_json_text(node->name), "state", donor.busy ? "busy" : resting, "reason",
-        pg_json_text(why(host, &donor)), "workers", (json_int_t)pg_workers_count(host),
-        "rows_given", (json_int_t)donor.rows_given, "devices", devices);
-    json_object_set_new(status, "withheld", pg_donation_withheld(&host->config));
+    json_t *status =
+        json_pack("{sb ss so}", "running", true, "id", pg_id_hex(&node->identity.id).text, "name",
+                  pg_json_text(node->name));
+    pg_steward_refresh(host->steward);
+    json_object_update_new(status, pg_steward_status(host->steward));
     json_object_update_new(status, describe_membership(host));
     return status;
+}
+
+static json_t *pause_or_resume(struct pg_host *host, const json_t *request, struct pg_error *error)
+{
+    pg_steward_pause(host->steward, strcmp(pg_json_string(request, "command"), "pause") == 0);
+    return show_status(host, request, error);
 }
 
 static void add_address(struct pg_invitation *invitation, const struct pg_address *address,
@@ -120,7 +108,8 @@ static const struct question {
     {"jobs", pg_job_commands_list, NULL}, {"leave", NULL, leave},
     {"peers", NULL, pg_inquire_peers},    {"ping", NULL, pg_inquire_ping},
     {"status", show_status, NULL},        {"trace", list_observations, NULL},
-    {"trust", NULL, pg_inquire_regard},
+    {"trust", NULL, pg_inquire_regard},   {"pause", pause_or_resume, NULL},
+    {"resume", pause_or_resume, NULL},
 };
 
 static const struct question *find_question(const char *name, struct pg_error *error)

@@ -9,12 +9,11 @@
 #include "base/text.h"
 #include "node/host/blob_store.h"
 #include "node/host/commands.h"
-#include "node/host/donation.h"
 #include "node/host/history.h"
 #include "node/host/home.h"
-#include "node/host/hours.h"
 #include "node/host/kept_jobs.h"
 #include "node/host/network.h"
+#include "node/host/owner/steward.h"
 #include "node/host/presence.h"
 
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
@@ -28,11 +27,17 @@ struct daemon {
     bool was_member; /* of this swarm, before this start */
     struct pg_presence *presence;
     struct pg_commands *commands;
-    uv_signal_t signals[PG_COUNT(STOP_SIGNALS)];
-    uv_timer_t hours, sweeping;
-    struct pg_donation donation;
-    struct pg_error *error; /* its status stays PG_OK while all is well */
+    struct pg_daemon_reloader reloader;
+    uv_signal_t signals[PG_COUNT(STOP_SIGNALS)], hang_up;
+    uv_timer_t handing_back, sweeping;
+    struct pg_donation donation; /* at its start */
+    struct pg_error *error;      /* its status stays PG_OK while all is well */
 };
+
+static const struct pg_invitation *invitation_of(const struct daemon *daemon)
+{
+    return daemon->options->joins ? &daemon->options->invitation : NULL;
+}
 
 static bool count_start(struct daemon *daemon, struct pg_error *error)
 {
@@ -54,12 +59,12 @@ static bool choose_name(struct daemon *daemon, struct pg_error *error)
     char *name = daemon->host.config.node.name, *stored;
     if (!pg_store_get_setting(daemon->host.store, "name", &stored, error))
         return false;
-    if (daemon->options->name || stored)
-        pg_text_copy_line(name, PG_NAME_MAX,
-                          daemon->options->name ? daemon->options->name : stored);
+    const char *given = daemon->options->name;
+    if (given[0] || stored)
+        pg_text_copy_line(name, PG_NAME_MAX, given[0] ? given : stored);
     else
         pg_host_default_name(name);
-    if (daemon->options->name)
+    if (given[0])
         pg_store_put_setting(daemon->host.store, "name", name);
     free(stored);
     return true;
@@ -68,7 +73,7 @@ static bool choose_name(struct daemon *daemon, struct pg_error *error)
 /* An invitation is saved only once it has worked, so a failed join changes nothing. */
 static bool choose_swarm(struct daemon *daemon, struct pg_error *error)
 {
-    const struct pg_invitation *invitation = daemon->options->invitation;
+    const struct pg_invitation *invitation = invitation_of(daemon);
     struct pg_swarm *swarm = &daemon->host.swarm;
     bool found;
     if (!pg_home_load_swarm(daemon->options->home, swarm, &found, error))
@@ -105,8 +110,9 @@ static bool start_listening(struct daemon *daemon, struct pg_error *error)
     if (!host->transport)
         return false;
 
-    pg_transport_limit_relay(host->transport, daemon->options->max_relay);
-    daemon->presence = pg_presence_open(host, &daemon->listen, daemon->options->advertise);
+    pg_steward_limit_traffic(host->steward);
+    daemon->presence = pg_presence_open(
+        host, &daemon->listen, daemon->options->advertises ? &daemon->options->advertise : NULL);
     return true;
 }
 
@@ -197,10 +203,36 @@ static void on_signal(uv_signal_t *handle, int number)
     uv_stop(handle->loop);
 }
 
+static bool needs_restart(const struct pg_daemon_options *now, const struct pg_daemon_options *was)
+{
+    return strcmp(now->name, was->name) != 0 || !pg_address_equal(&now->listen, &was->listen) ||
+           !pg_address_equal(&now->advertise, &was->advertise) ||
+           now->no_sandbox != was->no_sandbox || now->max_connections != was->max_connections ||
+           now->keeps_for != was->keeps_for;
+}
+
+static void on_hang_up(uv_signal_t *handle, int number)
+{
+    (void)number;
+    struct daemon *daemon = handle->data;
+    struct pg_daemon_options options;
+    struct pg_error error;
+    if (!daemon->reloader.read(daemon->reloader.context, &options, &error)) {
+        pg_log("error: the settings stay as they were: %s", error.text);
+        pg_steward_reload(daemon->host.steward, NULL, error.text);
+        return;
+    }
+    pg_log("the settings have been read again%s",
+           needs_restart(&options, daemon->options)
+               ? "; those of membership and the sandbox take effect at the next start"
+               : "");
+    pg_steward_reload(daemon->host.steward, &options.policy, NULL);
+}
+
 static void start(struct daemon *daemon)
 {
     struct pg_host *host = &daemon->host;
-    const struct pg_invitation *invitation = daemon->options->invitation;
+    const struct pg_invitation *invitation = invitation_of(daemon);
     if (!start_listening(daemon, daemon->error) || !recall(daemon, daemon->error) ||
         !pg_kept_jobs_resume(host, daemon->error))
         return;
@@ -218,14 +250,14 @@ static void wake_up(uv_timer_t *timer)
     (void)timer;
 }
 
-/* Rows that are finished, or nearly, go back before the goodbye. */
+/* Rows that are finished go back before the goodbye. */
 static void hand_back(struct daemon *daemon)
 {
     struct pg_host *host = &daemon->host;
     const pg_time until = pg_host_now() + HAND_BACK_LIMIT;
     if (pg_node_donor_status(host->core).guest_seats == 0)
         return;
-    uv_timer_start(&daemon->hours, wake_up, HAND_BACK_LIMIT / PG_MS + 1, 0);
+    uv_timer_start(&daemon->handing_back, wake_up, HAND_BACK_LIMIT / PG_MS + 1, 0);
     pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_OFFER});
     while (pg_node_donor_status(host->core).guest_seats && pg_host_now() < until)
         uv_run(&host->loop, UV_RUN_ONCE);
@@ -234,61 +266,67 @@ static void hand_back(struct daemon *daemon)
 static void serve(struct daemon *daemon)
 {
     struct pg_host *host = &daemon->host;
+    host->steward = pg_steward_open(host, &daemon->options->policy, &daemon->donation);
     for (size_t i = 0; i < PG_COUNT(STOP_SIGNALS); i++) {
         uv_signal_init(&host->loop, &daemon->signals[i]);
         uv_signal_start(&daemon->signals[i], on_signal, STOP_SIGNALS[i]);
     }
-    signal(SIGHUP, SIG_IGN); /* a closed terminal is no reason to vanish without a goodbye */
-    pg_hours_keep(host, &daemon->hours);
+    uv_signal_init(&host->loop, &daemon->hang_up);
+    daemon->hang_up.data = daemon;
+    uv_signal_start(&daemon->hang_up, on_hang_up, SIGHUP);
+    uv_timer_init(&host->loop, &daemon->handing_back);
     pg_kept_jobs_sweep(host, &daemon->sweeping);
     start(daemon);
     if (!daemon->error->status)
         uv_run(&host->loop, UV_RUN_DEFAULT);
+    uv_close((uv_handle_t *)&daemon->hang_up, NULL);
+    signal(SIGHUP, SIG_IGN);
+    pg_steward_close(host->steward);
     hand_back(daemon);
+    pg_steward_store_balance(host->steward);
 
     for (size_t i = 0; i < PG_COUNT(STOP_SIGNALS); i++)
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);
-    uv_close((uv_handle_t *)&daemon->hours, NULL);
+    uv_close((uv_handle_t *)&daemon->handing_back, NULL);
     uv_close((uv_handle_t *)&daemon->sweeping, NULL);
     pg_presence_close(daemon->presence);
     pg_host_stop(host);
     pg_commands_close(daemon->commands);
     pg_host_close(host);
+    pg_steward_free(host->steward);
 }
 
 static bool configure(struct daemon *daemon, struct pg_error *error)
 {
     const struct pg_daemon_options *options = daemon->options;
     struct pg_host_config *config = &daemon->host.config;
+    const struct pg_donation_request request = {options->home, options->no_sandbox,
+                                                options->policy};
     if (!open_storage(daemon, error) || !count_start(daemon, error) ||
         !choose_name(daemon, error) ||
-        !pg_donation_find_devices(&daemon->donation, options, config, error) ||
-        !choose_swarm(daemon, error))
+        !pg_donation_find(&request, NULL, &daemon->donation, error) || !choose_swarm(daemon, error))
         return false;
-    pg_donation_choose(&daemon->donation, options, config);
 
     config->home = options->home;
     config->no_sandbox = options->no_sandbox;
-    config->launch_limit = options->launch_limit;
-    config->hours = options->hours;
-    config->node.hours = pg_hours_in_utc(options->hours, time(NULL));
     config->node.max_connections = options->max_connections;
-    config->node.max_memory = options->max_memory;
-    config->node.max_disk = options->max_disk;
     config->node.keeps_for = options->keeps_for;
     daemon->host.joined = on_joined;
     daemon->listen = options->listen;
     return true;
 }
 
-bool pg_daemon_run(const struct pg_daemon_options *options, struct pg_error *error)
+bool pg_daemon_run(const struct pg_daemon_options *options, struct pg_daemon_reloader reloader,
+                   struct pg_error *error)
 {
+    signal(SIGHUP, SIG_IGN); /* until there are settings to replace */
     const int lock = pg_home_create(options->home, error) ? pg_home_lock(options->home, error) : -1;
     if (lock < 0)
         return false;
 
     struct daemon *daemon = pg_alloc(1, sizeof *daemon);
     daemon->options = options;
+    daemon->reloader = reloader;
     daemon->error = error;
     error->status = PG_OK;
     if (configure(daemon, error) && pg_host_open(&daemon->host, error))

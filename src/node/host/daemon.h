@@ -2,27 +2,30 @@
 #ifndef PG_NODE_HOST_DAEMON_H
 #define PG_NODE_HOST_DAEMON_H
 
-#include "base/time.h"
-#include "exec/device.h"
 #include "net/invitation.h"
-#include "node/core/peer.h"
+#include "node/host/owner/policy.h"
 
+/* It points to nothing but `home`. */
 struct pg_daemon_options {
     const char *home;
-    const char *name; /* NULL for the last one used, or else the machine's */
-    struct pg_address listen;
-    const struct pg_address *advertise;     /* or NULL */
-    const struct pg_invitation *invitation; /* or NULL */
-    const char *devices[PG_DEVICES_MAX];    /* none: every GPU, or else the CPU */
-    size_t device_count;
-    bool donate, no_sandbox;
-    uint64_t max_memory, max_disk, max_relay;
+    char name[PG_NAME_MAX]; /* empty for the last one used, or else the machine's */
+    struct pg_address listen, advertise;
+    bool advertises, joins;
+    struct pg_invitation invitation;
+    bool no_sandbox;
     size_t max_connections;
-    pg_time launch_limit, keeps_for;
-    struct pg_hours hours; /* in local time */
+    pg_time keeps_for;
+    struct pg_owner_policy policy;
+};
+
+/* Reads the options again, on SIGHUP. */
+struct pg_daemon_reloader {
+    const void *context;
+    bool (*read)(const void *context, struct pg_daemon_options *options, struct pg_error *error);
 };
 
 /* Prints the `ready` line, and returns after SIGTERM, SIGINT or `leave`. */
-bool pg_daemon_run(const struct pg_daemon_options *options, struct pg_error *error);
+bool pg_daemon_run(const struct pg_daemon_options *options, struct pg_daemon_reloader reloader,
+                   struct pg_error *error);
 
 #endif

@@ -12,10 +12,15 @@
 #include "node/host/jobs.h"
 #include "node/host/logs.h"
 #include "node/host/network.h"
+#include "node/host/owner/steward.h"
 #include "node/host/store.h"
 #include "node/host/strand.h"
 #include "node/host/transport.h"
 #include "node/host/workers.h"
+
+/* Less is a clock's jitter, or a loop that was kept waiting. */
+#define LEAST_SLEEP PG_SECOND
+#define LEAST_STOP (5 * PG_SECOND)
 
 pg_time pg_host_now(void)
 {
@@ -157,6 +162,7 @@ static void (*const performers[])(struct pg_host *host, struct pg_action *action
     [PG_ACTION_PREPARE] = pg_blob_checks_begin,
     [PG_ACTION_RUN] = pg_blob_checks_begin,
     [PG_ACTION_ABORT] = pg_blob_checks_abort,
+    [PG_ACTION_HALT] = pg_blob_checks_abort,
     [PG_ACTION_APPEND] = pg_logs_perform,
     [PG_ACTION_SYNC] = pg_logs_perform,
     [PG_ACTION_RECITE] = pg_logs_perform,
@@ -195,12 +201,39 @@ void pg_host_perform(struct pg_host *host)
         pg_action_free(&action);
     }
     host->performing = false;
-    if (!host->stopping)
-        pg_timer_set(&host->timer, on_deadline, pg_node_deadline(host->core));
+    if (host->stopping)
+        return;
+    pg_timer_set(&host->timer, on_deadline, pg_node_deadline(host->core));
+    if (host->steward)
+        pg_steward_stir(host->steward);
+}
+
+/* The monotonic clock stands still while the machine sleeps, and this one does not. */
+pg_time pg_host_time_asleep(void)
+{
+    struct timespec up;
+    clock_gettime(CLOCK_BOOTTIME, &up);
+    return up.tv_sec * PG_SECOND + up.tv_nsec / 1000 - pg_host_now();
+}
+
+/* The two clocks are read in turn, so a delay can only ever make it seem less. */
+bool pg_host_has_slept_since(pg_time asleep)
+{
+    return pg_host_time_asleep() > asleep + LEAST_SLEEP;
+}
+
+void pg_host_notice_sleep(struct pg_host *host)
+{
+    const pg_time now = pg_host_now();
+    if (!pg_host_has_slept_since(host->slept) && now - LEAST_STOP < pg_node_deadline(host->core))
+        return;
+    host->slept = pg_host_time_asleep();
+    pg_node_step(host->core, now, &(struct pg_event){.kind = PG_EVENT_WOKE});
 }
 
 void pg_host_step(struct pg_host *host, const struct pg_event *event)
 {
+    pg_host_notice_sleep(host);
     pg_node_step(host->core, pg_host_now(), event);
     pg_host_perform(host);
 }
@@ -217,6 +250,7 @@ bool pg_host_open(struct pg_host *host, struct pg_error *error)
     }
     uv_timer_init(&host->loop, &host->timer);
     host->timer.data = host;
+    host->slept = pg_host_time_asleep();
     randombytes_buf(&host->config.node.seed, sizeof host->config.node.seed);
     host->config.node.crypto = (struct pg_crypto){pg_identity_sign, pg_identity_verify};
     host->inquiries = pg_inquiries_new();

@@ -6,6 +6,7 @@
 
 #include <uv.h>
 
+#include "exec/inventory.h"
 #include "net/swarm.h"
 #include "node/core/node.h"
 #include "node/host/observations.h"
@@ -13,10 +14,9 @@
 struct pg_host_config {
     struct pg_node_config node;
     const char *home;
-    uint32_t own_devices;     /* those that the owner's jobs use unless told otherwise */
-    const char *no_device;    /* if there is none: why, and what to install */
-    const char *not_donating; /* if it is not: why */
-    const char *lone_device;  /* a lone run lists no devices, and has its worker pick this one */
+    uint32_t own_devices;  /* those that the owner's jobs use unless told otherwise */
+    const char *no_device; /* if there is none: why, and what to install */
+    struct pg_device_path paths[PG_DEVICES_MAX]; /* an empty one leaves the choice to the worker */
 
     const char *withheld[PG_DEVICES_MAX]; /* for each that failed its self-test: why */
     uint32_t wrong_devices;               /* those of them that gave wrong answers */
@@ -24,7 +24,7 @@ struct pg_host_config {
     bool lone;
     bool no_sandbox; /* run peers' kernels even where they cannot be confined */
     pg_time launch_limit;
-    struct pg_hours hours; /* in local time */
+    unsigned share; /* as a worker's task has it, for others' tasks */
 };
 
 struct pg_host {
@@ -50,6 +50,8 @@ struct pg_host {
     struct pg_history *history;
     struct pg_blob_store *blobs;
     uint32_t aborted; /* a bit for each device, until it is next given work: see blob_checks.h */
+    pg_time slept;    /* since the machine started, when that was last looked at */
+    struct pg_steward *steward;
     void (*joined)(struct pg_host *host, const char *failure);
 };
 
@@ -65,6 +67,13 @@ bool pg_host_open(struct pg_host *host, struct pg_error *error);
 
 /* Step the core and perform what it asks. May be called while an action is being performed. */
 void pg_host_step(struct pg_host *host, const struct pg_event *event);
+
+/* Since the machine started; and whether that has grown from an earlier answer. */
+pg_time pg_host_time_asleep(void);
+bool pg_host_has_slept_since(pg_time asleep);
+
+/* Tell the core if the machine has slept, or the process was stopped. A step begins with this. */
+void pg_host_notice_sleep(struct pg_host *host);
 
 /* Perform the actions that are waiting. */
 void pg_host_perform(struct pg_host *host);

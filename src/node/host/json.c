@@ -103,7 +103,7 @@ static const char *peer_state(const struct pg_peer_view *peer)
         return "left";
     if (peer->lost)
         return "offline";
-    return peer->busy ? "busy" : "idle";
+    return peer->paused ? "paused" : peer->busy ? "busy" : "idle";
 }
 
 /* To three places, or null if it is infinite. */

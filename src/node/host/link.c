@@ -120,6 +120,21 @@ static int on_drained(struct pg_link *link)
     return uv_shutdown(&link->shutdown, (uv_stream_t *)&link->tcp, NULL);
 }
 
+static void hold_if_throttled(struct pg_link *link)
+{
+    struct pg_link_owner *owner = link->owner;
+    struct pg_frame_writer *writer = &link->channel.writer;
+    const uint64_t now = uv_now(owner->loop);
+    writer->holds_bulk = owner->throttle.rate && pg_frame_writer_has_bulk(writer) &&
+                         pg_throttle_wait(&owner->throttle, now) > 0;
+    if (!writer->holds_bulk) {
+        link->held_since = 0;
+    } else if (!link->held_since) {
+        link->held_since = now;
+        owner->held(owner);
+    }
+}
+
 static void flush(struct pg_link *link)
 {
     if (link->out.size > 0 || link->state == PG_LINK_CONNECTING || link->state == PG_LINK_CLOSING)
@@ -128,17 +143,25 @@ static void flush(struct pg_link *link)
         pg_buf_add(&link->out, link->ticket.bytes, link->ticket_left);
         link->ticket_left = 0;
     }
+    hold_if_throttled(link);
     struct pg_error error;
     if (!pg_channel_output(&link->channel, &link->out, &error)) {
         pg_link_fail(link, error.text);
         return;
     }
+    pg_throttle_spend(&link->owner->throttle, link->out.size);
     const uv_buf_t bytes = {.base = (char *)link->out.data, .len = link->out.size};
     int status = bytes.len > 0
                      ? uv_write(&link->write, (uv_stream_t *)&link->tcp, &bytes, 1, on_written)
                      : on_drained(link);
     if (status < 0)
         fail_with(link, status);
+}
+
+void pg_link_release(struct pg_link *link)
+{
+    link->held_since = 0;
+    flush(link);
 }
 
 static bool read_payload(void *handle, uint64_t offset, uint8_t *to, size_t size,

@@ -5,6 +5,7 @@
 
 #include "net/channel.h"
 #include "node/host/relay.h"
+#include "node/host/throttle.h"
 #include "node/host/transport.h"
 
 enum { PG_LINK_READ_SIZE = 256 * 1024 };
@@ -17,6 +18,8 @@ struct pg_link_owner {
     struct pg_credentials credentials;
     struct pg_transport_hooks hooks;
     struct pg_relay *relay; /* takes the accepted connections that show a ticket */
+    struct pg_throttle throttle;
+    void (*held)(struct pg_link_owner *owner); /* a link has payloads that wait for that */
     void (*gone)(struct pg_link_owner *owner, struct pg_link *link); /* just before it is freed */
     uint8_t read_buffer[PG_LINK_READ_SIZE]; /* a read is used up before the next one starts */
 };
@@ -31,11 +34,12 @@ enum pg_link_state {
 
 enum pg_link_kind { PG_LINK_DIRECT, PG_LINK_PUNCHED, PG_LINK_RELAYED };
 
-/* The transport reads the first three fields. */
+/* The transport reads the first four fields. */
 struct pg_link {
     uint64_t id;
     enum pg_link_state state;
     struct pg_channel channel;
+    uint64_t held_since; /* by the throttle, on the loop's clock; or 0 */
 
     struct pg_link_owner *owner;
     enum pg_link_kind kind;
@@ -75,6 +79,9 @@ void pg_link_fail(struct pg_link *link, const char *reason);
 /* As their namesakes in transport.h. */
 void pg_link_send(struct pg_link *link, struct pg_bytes message, struct pg_payload *payload);
 void pg_link_hang_up(struct pg_link *link);
+
+/* Send what the throttle has held back, if it now may. */
+void pg_link_release(struct pg_link *link);
 
 /* For link_dial.c: the outcome of connecting, as a libuv status, and the socket or -1. */
 void pg_link_connected(struct pg_link *link, int status);

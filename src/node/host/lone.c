@@ -3,23 +3,24 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "node/host/devices.h"
 #include "node/host/home.h"
 #include "node/host/jobs.h"
 #include "node/host/logs.h"
 #include "node/host/own_devices.h"
-#include "node/host/workers.h"
 
 /* Listing costs a process, so it is done only if the user has said something about the device. */
-static bool choose_device(const char *home, struct pg_request *request, struct pg_error *error)
+static bool choose_device(const char *home, struct pg_request *request, struct pg_device_path *path,
+                          struct pg_error *error)
 {
-    struct pg_device devices[PG_DEVICES_MAX];
-    size_t count;
+    struct pg_inventory found;
     uint32_t chosen;
     if (!request->device && !request->terms.require[0])
         return true;
-    if (!pg_workers_list_devices(home, devices, &count, error) ||
-        !pg_own_devices_among(request, devices, count, 0, &chosen, error))
+    if (!pg_devices_list(home, PG_LISTING_LIMIT, &found, error) ||
+        !pg_own_devices_among(request, found.devices, found.count, 0, &chosen, error))
         return false;
+    *path = found.paths[__builtin_ctz(chosen)];
     free(request->device);
     request->device = pg_format("%d", __builtin_ctz(chosen));
     request->terms.require[0] = '\0';
@@ -71,7 +72,8 @@ bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_li
         return false;
 
     request->local = true;
-    if (!choose_device(home, request, error))
+    struct pg_device_path path = {0};
+    if (!choose_device(home, request, &path, error))
         return false;
 
     struct pg_host host = {.config = {.node = {.identity = identity,
@@ -80,7 +82,7 @@ bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_li
                                       .home = home,
                                       .own_devices = 1,
                                       .lone = true,
-                                      .lone_device = request->device,
+                                      .paths = {path},
                                       .launch_limit = launch_limit}};
     pg_host_default_name(host.config.node.name);
     if (!pg_host_open(&host, error))

@@ -45,6 +45,7 @@ static struct pg_payload *on_admit(void *context, uint64_t link, struct pg_bytes
                                    uint64_t size)
 {
     struct pg_host *host = context;
+    pg_host_notice_sleep(host);
     const enum pg_admission admission =
         pg_node_admit(host->core, pg_host_now(), link, message, size);
     pg_host_perform(host);

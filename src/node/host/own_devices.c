@@ -1,6 +1,6 @@
 #include "node/host/own_devices.h"
 
-#include "node/host/workers.h"
+#include "node/host/devices.h"
 
 /* A device among `wrong` is chosen only by name. */
 static bool choose(const struct pg_request *request, const struct pg_device *devices, size_t count,
@@ -10,7 +10,7 @@ static bool choose(const struct pg_request *request, const struct pg_device *dev
     for (size_t i = 0; i < count; i++)
         fit |= (uint32_t)pg_terms_allow_device(&request->terms, &devices[i]) << i;
     if (request->device || !usual) {
-        const int index = pg_workers_select(devices, count, request->device, error);
+        const int index = pg_devices_select(devices, count, request->device, error);
         if (index < 0)
             return false;
         usual = 1U << index;

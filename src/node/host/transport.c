@@ -15,6 +15,7 @@ enum {
     ACCEPTS_PER_TURN =
         16, /* so that a member's first message is read before a flood pushes it out */
     RETRY_ACCEPT_MS = 100,
+    HELD_LATELY_MS = 10000,
     TICKET_MS = 15000,
     CIRCUIT_IDLE_MS = 120000, /* twice the slowest heartbeat */
 };
@@ -23,14 +24,14 @@ struct pg_transport {
     struct pg_link_owner owner;     /* first, so that a link's owner leads back here */
     PG_VEC(struct pg_link *) links; /* oldest first */
     struct pg_circuits *circuits;
-    uint64_t accepted;
+    uint64_t accepted, held_at;
     bool loopback_only, closed;
 
     /* Polled, and not a uv_tcp_t, because out of descriptors libuv closes every waiting
      * connection, and a member would take that for a refusal. */
     int fd;
     uv_poll_t listener;
-    uv_timer_t retry;
+    uv_timer_t retry, release;
     int open_handles;
 };
 
@@ -51,6 +52,42 @@ static void on_link_gone(struct pg_link_owner *owner, struct pg_link *link)
         index++;
     PG_REMOVE(transport->links, index);
     free_if_finished(transport);
+}
+
+static struct pg_link *longest_held(const struct pg_transport *transport)
+{
+    struct pg_link *first = NULL;
+    PG_EACH (link, transport->links)
+        if ((*link)->held_since && (!first || (*link)->held_since < first->held_since))
+            first = *link;
+    return first;
+}
+
+/* In turn, and after what has been relayed meanwhile. */
+static void release_held(uv_timer_t *timer)
+{
+    struct pg_transport *transport = timer->data;
+    struct pg_throttle *throttle = &transport->owner.throttle;
+    pg_throttle_spend(throttle, pg_circuits_take_carried(transport->circuits));
+    for (struct pg_link *link; (link = longest_held(transport));) {
+        const uint64_t wait = pg_throttle_wait(throttle, uv_now(timer->loop));
+        if (wait) {
+            uv_timer_start(timer, release_held, wait, 0);
+            return;
+        }
+        pg_link_release(link);
+    }
+}
+
+static void on_held(struct pg_link_owner *owner)
+{
+    struct pg_transport *transport = (struct pg_transport *)owner;
+    if (transport->closed || uv_is_active((uv_handle_t *)&transport->release))
+        return;
+    if (uv_now(owner->loop) > transport->held_at + HELD_LATELY_MS)
+        pg_circuits_take_carried(transport->circuits); /* while no link wanted the room */
+    transport->held_at = uv_now(owner->loop);
+    uv_timer_start(&transport->release, release_held, 1, 0);
 }
 
 static struct pg_link *add_link(struct pg_transport *transport, uint64_t id,
@@ -200,8 +237,9 @@ static bool start_listening(struct pg_transport *transport, struct pg_address *a
         return pg_fail(error, PG_FAILED, "cannot wait for connections: %s", uv_strerror(status));
     }
     uv_timer_init(transport->owner.loop, &transport->retry);
-    transport->listener.data = transport->retry.data = transport;
-    transport->open_handles = 2;
+    uv_timer_init(transport->owner.loop, &transport->release);
+    transport->listener.data = transport->retry.data = transport->release.data = transport;
+    transport->open_handles = 3;
     uv_poll_start(&transport->listener, UV_READABLE, on_connections);
     return true;
 }
@@ -222,6 +260,7 @@ struct pg_transport *pg_transport_open(uv_loop_t *loop, struct pg_address *addre
     transport->owner.loop = loop;
     transport->owner.credentials = pg_credentials_make(identity, swarm);
     transport->owner.hooks = *hooks;
+    transport->owner.held = on_held;
     transport->owner.gone = on_link_gone;
     transport->loopback_only = pg_address_is_loopback(address);
     if (!start_listening(transport, address, error)) {
@@ -287,6 +326,13 @@ void pg_transport_limit_relay(struct pg_transport *transport, uint64_t bytes_per
         pg_circuits_limit(transport->circuits, bytes_per_second);
 }
 
+void pg_transport_limit_upload(struct pg_transport *transport, uint64_t bytes_per_second)
+{
+    transport->owner.throttle = (struct pg_throttle){.rate = bytes_per_second};
+    if (!transport->closed)
+        uv_timer_start(&transport->release, release_held, 0, 0);
+}
+
 size_t pg_transport_circuits(const struct pg_transport *transport)
 {
     return transport->closed ? 0 : pg_circuits_count(transport->circuits);
@@ -325,5 +371,6 @@ void pg_transport_close(struct pg_transport *transport)
     pg_circuits_close(transport->circuits);
     uv_close((uv_handle_t *)&transport->listener, on_handle_closed);
     uv_close((uv_handle_t *)&transport->retry, on_handle_closed);
+    uv_close((uv_handle_t *)&transport->release, on_handle_closed);
     close(transport->fd);
 }

@@ -75,6 +75,9 @@ void pg_transport_relay(struct pg_transport *transport, const struct pg_id *a,
  * A cap of 0 ends every circuit and lets no other start. */
 void pg_transport_limit_relay(struct pg_transport *transport, uint64_t bytes_per_second);
 
+/* Cap what its links send, less what the circuits carry. 0, as at first, is no cap. */
+void pg_transport_limit_upload(struct pg_transport *transport, uint64_t bytes_per_second);
+
 size_t pg_transport_circuits(const struct pg_transport *transport);
 
 /* Copies `message` and holds `payload`, which may be NULL. Harmless on a link that has ended.

@@ -2,17 +2,16 @@
 
 #include <stdio.h>
 
-#include "exec/worker.h"
+#include "node/host/assignment.h"
 #include "node/host/blob_store.h"
 #include "node/host/cache.h"
+#include "node/host/devices.h"
 #include "node/host/digests.h"
 #include "node/host/home.h"
 #include "node/host/jobs.h"
 #include "table/file.h"
 
-#define EXECUTABLE "/proc/self/exe"
 #define BUILD_LIMIT (120 * PG_SECOND)
-#define LISTING_LIMIT (30 * PG_SECOND)
 
 /* An idle worker holds a driver's worth of memory, so few are kept, and not for long. */
 #define IDLE_LIMIT (300 * PG_SECOND)
@@ -27,21 +26,17 @@ struct warm {
     struct pg_worker *worker; /* NULL once retired */
     uv_poll_t poll;
     uv_timer_t timer;
-    bool ready;
-    pg_time used_at;
+    bool ready, on_gpu;
+    pg_time used_at, slept;
     struct pg_signature signature;
     char device_name[PG_DEVICE_TEXT_MAX];
 };
 
 /* What a device has been asked and has not answered. */
 struct work {
-    struct warm *warm;        /* NULL if there is nothing */
-    struct pg_launch *launch; /* NULL if it is only to prepare */
-    struct pg_task task;
-    struct pg_payload *input, *output;
-    PG_VEC(struct pg_payload *) wholes;
-    bool hashes_output;
-    struct pg_payload *to_hash; /* the input of the whole task, or NULL */
+    struct warm *warm;         /* NULL if there is nothing */
+    struct pg_assignment rows; /* none if it is only to prepare */
+    bool halted;
 };
 
 struct pg_workers {
@@ -68,41 +63,18 @@ size_t pg_workers_count(const struct pg_host *host)
     return host->workers->warm.count;
 }
 
-bool pg_workers_list_devices(const char *home, struct pg_device devices[PG_DEVICES_MAX],
-                             size_t *count, struct pg_error *error)
+size_t pg_workers_pids(const struct pg_host *host, unsigned device, int *pids, size_t most)
 {
-    char *cache_dir = pg_home_folder(home, "cache/devices", error);
-    const struct pg_worker_config config = {.executable = EXECUTABLE,
-                                            .cache_dir = cache_dir,
-                                            .max_memory = pg_host_default_memory(),
-                                            .build_limit = LISTING_LIMIT,
-                                            .launch_limit = LISTING_LIMIT};
-    const bool listed = cache_dir && pg_worker_list_devices(&config, devices, count, error);
-    free(cache_dir);
-    return listed;
-}
-
-int pg_workers_select(const struct pg_device *devices, size_t count, const char *selector,
-                      struct pg_error *error)
-{
-    const int index = pg_device_select(devices, count, selector);
-    if (index < 0)
-        pg_error_set(error, PG_BAD_INPUT,
-                     "--device %s: there is no such device; `peergrid devices` lists them",
-                     selector);
-    return index;
+    size_t count = 0;
+    PG_EACH (warm, host->workers->warm)
+        if ((*warm)->device == device && count < most)
+            pids[count++] = pg_worker_pid((*warm)->worker);
+    return count;
 }
 
 static void clear_work(struct work *work)
 {
-    PG_EACH (whole, work->wholes)
-        pg_payload_drop(*whole);
-    free(work->wholes.items);
-    pg_payload_drop(work->input);
-    pg_payload_drop(work->output);
-    pg_payload_drop(work->to_hash);
-    pg_task_free(&work->task);
-    free(work->launch);
+    pg_assignment_clear(&work->rows);
     *work = (struct work){0};
 }
 
@@ -118,6 +90,11 @@ static void answer_fault(struct pg_host *host, unsigned device, enum pg_fault fa
                          const char *text)
 {
     answer(host, device, (struct pg_event){.kind = PG_EVENT_FAULT, .fault = fault, .text = text});
+}
+
+static bool is_owner(const struct pg_host *host, const struct pg_id *submitter)
+{
+    return pg_id_equal(submitter, &host->config.node.identity.id);
 }
 
 static bool is_at_work(const struct warm *warm)
@@ -158,40 +135,37 @@ static void watch_deadline(struct warm *warm)
 static void proceed(struct warm *warm)
 {
     const struct work *work = &warm->host->workers->work[warm->device];
-    if (!work->launch) {
+    if (!work->rows.launch) {
         answer(warm->host, warm->device,
                (struct pg_event){.kind = PG_EVENT_PREPARED,
                                  .signature = &warm->signature,
                                  .text = warm->device_name});
         return;
     }
-    int wholes[PG_ARGS_MAX];
-    for (size_t i = 0; i < work->wholes.count; i++)
-        wholes[i] = work->wholes.items[i]->fd;
-    pg_worker_run(warm->worker,
-                  &(struct pg_worker_task){.launch = work->launch,
-                                           .task = &work->task,
-                                           .input = work->input ? work->input->fd : -1,
-                                           .output = work->output ? work->output->fd : -1,
-                                           .wholes = wholes},
-                  pg_host_now());
+    const bool is_guest = !is_owner(warm->host, &warm->submitter);
+    pg_assignment_give(&work->rows, warm->worker, is_guest ? warm->host->config.share : 0,
+                       pg_host_now());
 }
 
 static void on_done(struct warm *warm, const struct pg_worker_news *news)
 {
     struct work *work = &warm->host->workers->work[warm->device];
-    struct pg_payload *output = work->task.check ? NULL : work->output;
+    struct pg_assignment *rows = &work->rows;
+    const uint64_t end = work->halted ? pg_assignment_cut(rows, news->reached) : 0;
+    struct pg_payload *output = rows->task.check ? NULL : rows->output;
     const struct pg_event ran = {.kind = PG_EVENT_RAN,
                                  .device = warm->device,
                                  .payload = output ? pg_payload_hold(output) : NULL,
                                  .size = output ? output->size : 0,
-                                 .text = news->printed};
-    if (!output || !work->hashes_output) {
+                                 .text = news->printed,
+                                 .flag = work->halted,
+                                 .number = end};
+    if (!output || !rows->hashes_output) {
         answer(warm->host, warm->device, ran);
         return;
     }
-    struct pg_payload *input = work->to_hash;
-    work->to_hash = NULL;
+    struct pg_payload *input = rows->to_hash;
+    rows->to_hash = NULL;
     clear_work(work);
     pg_digests_answer(warm->host, &ran, input);
 }
@@ -206,7 +180,7 @@ static void on_failed(struct warm *warm, enum pg_fault fault, const char *error,
     char *text =
         pg_format("%s%s%s", error, shown ? "\nits last output:\n" : "", printed + length - shown);
     const bool awaited = is_at_work(warm);
-    const bool at_task = warm->ready && warm->host->workers->work[warm->device].launch;
+    const bool at_task = warm->ready && warm->host->workers->work[warm->device].rows.launch;
     retire(warm);
     if (awaited)
         answer(warm->host, warm->device,
@@ -224,15 +198,38 @@ static void hear(struct warm *warm, const struct pg_worker_news *news)
         on_done(warm, news);
     } else {
         warm->ready = true;
+        warm->on_gpu = news->device->is_gpu;
         warm->signature = *news->signature;
         memcpy(warm->device_name, news->device->name, sizeof warm->device_name);
         proceed(warm);
     }
 }
 
+/* A GPU may wake with its memory wiped, and what followed would look like the kernel's fault. */
+static bool has_slept(const struct warm *warm)
+{
+    return warm->on_gpu && pg_host_has_slept_since(warm->slept);
+}
+
+static void set_to_work(struct pg_host *host, const struct pg_action *action);
+
+static void start_again(struct warm *warm)
+{
+    if (!is_at_work(warm) || warm->host->workers->work[warm->device].halted) {
+        on_failed(warm, PG_FAULT_BUSY, "its machine has been asleep", "");
+        return;
+    }
+    retire(warm);
+    set_to_work(
+        warm->host,
+        &(struct pg_action){.device = warm->device, .id = warm->program, .peer = warm->submitter});
+}
+
 static void poll_worker(struct warm *warm)
 {
     struct pg_worker_news news;
+    if (has_slept(warm))
+        start_again(warm);
     while (warm->worker && pg_worker_poll(warm->worker, pg_host_now(), &news))
         hear(warm, &news);
     if (warm->worker)
@@ -252,11 +249,6 @@ static void on_deadline(uv_timer_t *timer)
         retire(warm);
     else
         poll_worker(warm);
-}
-
-static bool is_owner(const struct pg_host *host, const struct pg_id *submitter)
-{
-    return pg_id_equal(submitter, &host->config.node.identity.id);
 }
 
 /* On failure the device has been answered. A stored blob that has gone is simply fetched again. */
@@ -290,14 +282,16 @@ static bool read_program(const struct pg_payload *blob, struct pg_program *progr
 static struct pg_worker *start_worker(const struct pg_host *host, const struct pg_action *action,
                                       const struct pg_payload *blob, struct pg_error *error)
 {
-    char index[16], folder[128];
-    snprintf(index, sizeof index, "%u", action->device);
+    const struct pg_device_path *path = &host->config.paths[action->device];
+    char folder[128];
     snprintf(folder, sizeof folder, "cache/%s", pg_id_hex(&action->peer).text);
     char *cache_dir = pg_home_folder(host->config.home, folder, error);
     const struct pg_worker_config config = {
-        .executable = EXECUTABLE,
+        .executable = PG_OWN_EXECUTABLE,
         .cache_dir = cache_dir,
-        .device = host->config.lone ? host->config.lone_device : index,
+        .driver = path->driver,
+        .device = path->device[0] ? path->device : NULL,
+        .is_guest = !is_owner(host, &action->peer),
         .need_sandbox = !is_owner(host, &action->peer) && !host->config.no_sandbox,
         .max_memory =
             is_owner(host, &action->peer) ? pg_host_default_memory() : host->config.node.max_memory,
@@ -338,6 +332,7 @@ static struct warm *adopt(struct pg_host *host, const struct pg_action *action,
     warm->program = action->id;
     warm->device = action->device;
     warm->worker = worker;
+    warm->slept = pg_host_time_asleep();
     uv_timer_init(&host->loop, &warm->timer);
     uv_poll_init(&host->loop, &warm->poll, pg_worker_fd(worker));
     warm->timer.data = warm->poll.data = warm;
@@ -398,78 +393,51 @@ static struct warm *find_or_start(struct pg_host *host, const struct pg_action *
     return warm;
 }
 
-/* The worker is given a stint as a task of its own. */
-static bool cut_stint(struct work *work, struct pg_range rows, struct pg_error *error)
-{
-    struct pg_task part = pg_task_part(&work->task, rows);
-    struct pg_layout layout;
-    pg_task_layout(&part, work->launch, &layout);
-    struct pg_payload *input = work->input ? pg_payload_in_memory(layout.in_size, error) : NULL;
-    if (input)
-        pg_task_excerpt(&work->task, work->launch, work->input->bytes, &part, input->bytes);
-    pg_task_free(&work->task);
-    pg_payload_drop(work->input);
-    work->task = part;
-    work->input = input;
-    return input || layout.in_size == 0;
-}
-
-static bool make_buffers(struct work *work, struct pg_range rows, struct pg_error *error)
-{
-    if (pg_range_size(rows) != pg_task_rows(&work->task) && !cut_stint(work, rows, error))
-        return false;
-    struct pg_layout layout;
-    pg_task_layout(&work->task, work->launch, &layout);
-    return layout.out_size == 0 || (work->output = pg_payload_in_memory(layout.out_size, error));
-}
-
 /* On failure the device has been answered. */
-static bool gather_task(struct pg_host *host, struct pg_action *action, struct work *work)
+static bool gather_task(struct pg_host *host, struct pg_action *action, struct pg_assignment *rows)
 {
-    work->launch = action->launch;
-    work->task = action->task;
-    action->launch = NULL;
-    action->task = (struct pg_task){0};
-    work->input = action->payload ? pg_payload_hold(action->payload) : NULL;
-    work->to_hash = action->hashes_input ? pg_payload_hold(action->payload) : NULL;
-    work->hashes_output = action->hashes_output;
-
-    for (size_t i = 0; i < work->launch->count; i++) {
-        if (work->launch->args[i].role != PG_ROLE_WHOLE)
+    struct pg_error error;
+    if (!pg_assignment_open(rows, action, &error)) {
+        answer_fault(host, action->device, PG_FAULT_MACHINE, error.text);
+        return false;
+    }
+    for (size_t i = 0; i < rows->launch->count; i++) {
+        if (rows->launch->args[i].role != PG_ROLE_WHOLE)
             continue;
-        const struct pg_id id = work->launch->args[i].blob;
+        const struct pg_id id = rows->launch->args[i].blob;
         struct pg_payload *whole = open_blob(host, action, &id);
         if (!whole)
             return false;
-        PG_PUSH(work->wholes, whole);
+        PG_PUSH(rows->wholes, whole);
     }
-
-    struct pg_error error;
-    if (make_buffers(work, action->rows, &error))
-        return true;
-    answer_fault(host, action->device, PG_FAULT_MACHINE, error.text);
-    return false;
+    return true;
 }
 
-void pg_workers_begin(struct pg_host *host, struct pg_action *action)
+static void set_to_work(struct pg_host *host, const struct pg_action *action)
 {
-    struct work *work = &host->workers->work[action->device];
-    if (action->kind == PG_ACTION_RUN && !gather_task(host, action, work))
-        return;
     struct warm *warm = find_or_start(host, action);
     if (!warm)
         return;
-    work->warm = warm;
+    host->workers->work[action->device].warm = warm;
     warm->used_at = pg_host_now();
     if (warm->ready)
         proceed(warm);
     watch_deadline(warm);
 }
 
-void pg_workers_abort(struct pg_host *host, struct pg_action *action)
+void pg_workers_begin(struct pg_host *host, struct pg_action *action)
 {
-    struct warm *warm = host->workers->work[action->device].warm;
+    if (action->kind != PG_ACTION_RUN ||
+        gather_task(host, action, &host->workers->work[action->device].rows))
+        set_to_work(host, action);
+}
+
+void pg_workers_halt(struct pg_host *host, struct pg_action *action)
+{
+    struct work *work = &host->workers->work[action->device];
+    struct warm *warm = work->warm;
     if (warm && warm->ready) {
+        work->halted = true;
         pg_worker_abort(warm->worker, pg_host_now());
         watch_deadline(warm);
     } else if (warm) {
@@ -488,6 +456,15 @@ void pg_workers_end_guests(struct pg_host *host)
         if ((*warm)->worker)
             on_failed(*warm, PG_FAULT_BUSY, "one of its stored blobs was damaged", "");
     free(guests.items);
+}
+
+void pg_workers_vacate(struct pg_host *host, uint32_t devices)
+{
+    for (size_t i = host->workers->warm.count; i-- > 0;) {
+        struct warm *warm = host->workers->warm.items[i];
+        if (devices >> warm->device & 1 && !is_owner(host, &warm->submitter) && !is_at_work(warm))
+            retire(warm);
+    }
 }
 
 void pg_workers_stop(struct pg_host *host)

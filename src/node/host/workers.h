@@ -11,23 +11,24 @@ struct pg_workers *pg_workers_new(void);
 
 /* PG_ACTION_PREPARE and PG_ACTION_RUN. */
 void pg_workers_begin(struct pg_host *host, struct pg_action *action);
-void pg_workers_abort(struct pg_host *host, struct pg_action *action);
+
+/* PG_ACTION_HALT and PG_ACTION_ABORT. */
+void pg_workers_halt(struct pg_host *host, struct pg_action *action);
 
 /* A worker keeps the whole tables that it was given, so none may outlive a damaged one. */
 void pg_workers_end_guests(struct pg_host *host);
 
+/* Free the memory that others' idle workers hold on these devices, a bit for each. */
+void pg_workers_vacate(struct pg_host *host, uint32_t devices);
+
 size_t pg_workers_count(const struct pg_host *host);
 
-/* Kill every worker, with no answer to the core. Free once the loop has run out. */
+/* Those of one device, up to `most`. Returns how many. */
+size_t pg_workers_pids(const struct pg_host *host, unsigned device, int *pids, size_t most);
+
+/* Kill every worker, with no answer to the core. Others may start later. Free once the loop has
+ * run out. */
 void pg_workers_stop(struct pg_host *host);
 void pg_workers_free(struct pg_workers *workers);
-
-/* This machine's devices, from a worker that is started for the purpose. Blocks. */
-bool pg_workers_list_devices(const char *home, struct pg_device devices[PG_DEVICES_MAX],
-                             size_t *count, struct pg_error *error);
-
-/* As pg_device_select(), for the value of --device. */
-int pg_workers_select(const struct pg_device *devices, size_t count, const char *selector,
-                      struct pg_error *error);
 
 #endif

@@ -117,6 +117,35 @@ TEST(two_submitters_share_a_donor)
     mock_swarm_free(swarm);
 }
 
+static void allow(struct mock_host *host, const struct pg_allowance *allowed, size_t count)
+{
+    host->config.allowed = allowed;
+    host->config.allowed_count = count;
+    mock_step(host, (struct pg_event){.kind = PG_EVENT_CONFIGURE, .config = &host->config});
+}
+
+TEST(weights_divide_a_donors_time_and_a_stranger_gets_none)
+{
+    static const struct pg_allowance allowed[] = {{"n0", 3}, {"*", 1}};
+    struct mock_swarm *swarm = mock_swarm_new();
+    swarm->hosts[0].config.donated = swarm->hosts[1].config.donated = 0;
+    mock_start(&swarm->hosts[2]);
+    allow(&swarm->hosts[2], allowed, 2);
+    for (size_t i = 0; i < 2; i++) {
+        mock_join(&swarm->hosts[i], 2);
+        mock_submit(&swarm->hosts[i], (struct mock_job_options){.chunks = 20000, .remote = true});
+    }
+    mock_run_for(swarm, 60 * PG_SECOND);
+    const uint64_t rows[] = {pg_node_job(swarm->hosts[0].core, 0)->rows_done,
+                             pg_node_job(swarm->hosts[1].core, 0)->rows_done};
+    assert_in_range(100 * rows[0] / (rows[0] + rows[1]), 72, 78);
+
+    allow(&swarm->hosts[2], allowed, 1);
+    assert_contains(mock_finish(&swarm->hosts[1])->reason, "--allow");
+    assert_int_equal(mock_finish(&swarm->hosts[0])->state, PG_JOB_DONE);
+    mock_swarm_free(swarm);
+}
+
 TEST(a_peers_long_task_gives_way_to_the_owner_and_is_run_afterwards)
 {
     struct mock_swarm *swarm = mock_swarm_of(2);
@@ -201,6 +230,7 @@ int main(void)
         cmocka_unit_test(a_donor_drops_the_work_of_a_submitter_that_has_gone),
         cmocka_unit_test(a_build_outlives_a_job_that_finished_without_it),
         cmocka_unit_test(two_submitters_share_a_donor),
+        cmocka_unit_test(weights_divide_a_donors_time_and_a_stranger_gets_none),
         cmocka_unit_test(a_peers_long_task_gives_way_to_the_owner_and_is_run_afterwards),
         cmocka_unit_test(a_member_gets_few_seats_and_only_on_donated_devices),
         cmocka_unit_test(a_payload_that_nobody_asked_for_is_not_taken_in),

@@ -1,4 +1,4 @@
-#include "node/host/hours.h"
+#include "node/host/owner/hours.h"
 #include "support/test.h"
 
 enum { HOUR = 3600 };

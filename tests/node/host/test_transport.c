@@ -108,6 +108,26 @@ TEST(a_heartbeat_overtakes_a_payload_that_is_under_way)
     assert_string_equal(pg_buf_text(&m->bob.heard), "beat first+ empty second+ ");
 }
 
+/* At that cap the payload would take days. */
+TEST(an_upload_cap_holds_back_payloads_and_nothing_else)
+{
+    struct members *m = *state;
+    struct pg_payload *file = sparse_payload(GIB / 1024);
+    m->bob.inbox = device_payload("/dev/null", file->size);
+    link_up(m);
+    pg_transport_limit_upload(m->ada.transport, 1);
+    say(&m->ada, "rows", file);
+    pg_payload_drop(file);
+    for (int beats = 1; beats <= 100; beats++) {
+        say(&m->ada, "beat", NULL);
+        RUN_UNTIL(m, m->bob.messages >= beats);
+    }
+    assert_null(strchr(pg_buf_text(&m->bob.heard), '+'));
+
+    pg_transport_limit_upload(m->ada.transport, GIB / 256);
+    RUN_UNTIL(m, m->bob.messages == 101);
+}
+
 TEST(a_payload_that_is_not_admitted_is_skipped)
 {
     struct members *m = *state;
@@ -228,6 +248,7 @@ int main(void)
         WITH_FIXTURE(members_meet_and_talk_both_ways),
         WITH_FIXTURE(payloads_pass_between_memory_and_files_unchanged),
         WITH_FIXTURE(a_heartbeat_overtakes_a_payload_that_is_under_way),
+        WITH_FIXTURE(an_upload_cap_holds_back_payloads_and_nothing_else),
         WITH_FIXTURE(a_payload_that_is_not_admitted_is_skipped),
         WITH_FIXTURE(a_full_disk_is_reported_and_the_link_lives),
         WITH_FIXTURE(a_file_that_cannot_be_read_ends_the_link),

@@ -1,5 +1,6 @@
 /* Whether this node will be a deputy, and for whom. */
 #include "node/core/custody/dossier.h"
+#include "node/core/donor/donor.h"
 #include "node/core/reputes.h"
 
 enum { DOSSIERS_MAX = 64, DOSSIERS_PER_OWNER = 16, STALE_SECONDS = 60 };
@@ -59,7 +60,9 @@ static const char *why_not_open(const struct pg_node *node, const struct appoint
             return "its owner has cancelled the job there";
     if (pg_regard_for(node, &asked->charter->owner) == PG_REGARD_BANNED)
         return "its owner has banned whoever sent the job";
-    if (!node->config.donated || !node->config.keeps_for || !node->offers_until)
+    if (!pg_donor_weight(node, &asked->charter->owner))
+        return PG_NOT_ALLOWED;
+    if (!pg_on_offer(node) || !node->config.keeps_for)
         return "it holds no jobs for others now";
     if (held >= DOSSIERS_MAX || owners >= DOSSIERS_PER_OWNER)
         return "it holds too many jobs already";

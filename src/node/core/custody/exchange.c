@@ -180,6 +180,7 @@ static void take_result(struct pg_node *node, struct pg_tie *tie, struct pg_entr
         return;
     const uint64_t fresh = pg_run_take_result(node, dossier->run, entry, in->payload, in->size);
     pg_run_report(dossier->run)->rows_from_deputies += fresh;
+    node->balance.rows_received += pg_dossier_is_own(dossier) ? fresh : 0;
     in->payload = NULL;
 }
 

@@ -1,19 +1,11 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#include "node/core/card.h"
 #include "node/core/donor/place.h"
 #include "node/core/fetches.h"
-#include "node/core/member.h"
 #include "node/core/peers.h"
-#include "node/core/reputes.h"
 
-/* The host repeats its offer as its clock moves, and a smaller change than this is no news. */
-#define OFFER_SLACK (2 * PG_SECOND)
-
-/* For a stint to end when the hours have, and for a coordinator to close a seat that is given up.
- */
-#define STINT_WAIT (2 * PG_SECOND)
+/* For a coordinator to close a seat that is given up. */
 #define CLOSE_WAIT (10 * PG_SECOND)
 
 struct pg_donor *pg_donor_new(size_t devices)
@@ -40,7 +32,7 @@ struct pg_donor_status pg_node_donor_status(const struct pg_node *node)
 {
     const struct pg_donor *donor = node->donor;
     struct pg_donor_status status = {donor->places.count, 0, donor->places.count > 0,
-                                     node->offers_until != 0, donor->rows_given};
+                                     node->offers_until != 0};
     for (size_t i = 0; i < node->config.device_count; i++)
         status.busy |= donor->stations[i].working;
     PG_EACH (place, donor->places)
@@ -162,22 +154,6 @@ void pg_place_fail(struct pg_node *node, struct pg_place *place, enum pg_fault f
     give_up(node, place, failure_of(place->number, fault, text));
 }
 
-static const char OUT_OF_HOURS[] = "it is leaving, or its hours are over";
-static const char UNWELCOME[] = "its owner has banned whoever sent the job";
-
-static bool is_unwelcome(const struct pg_node *node, const struct pg_place *place)
-{
-    return pg_regard_for(node, &place->owner) == PG_REGARD_BANNED ||
-           pg_regard_for(node, &place->submitter->contact.id) == PG_REGARD_BANNED;
-}
-
-void pg_donor_turn_away(struct pg_node *node)
-{
-    PG_EACH (place, node->donor->places)
-        if (!(*place)->forgotten_at && is_unwelcome(node, *place))
-            pg_place_fail(node, *place, PG_FAULT_UNFIT, UNWELCOME);
-}
-
 static size_t seats_held(const struct pg_node *node, const struct pg_peer *submitter)
 {
     size_t held = 0;
@@ -221,10 +197,10 @@ void pg_donor_on_offer(struct pg_node *node, struct pg_incoming *in)
     } else if (offer->device >= node->config.device_count ||
                !(own || (node->config.donated >> offer->device & 1))) {
         send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, "it does not donate that device");
-    } else if (is_unwelcome(node, &place)) {
-        send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, UNWELCOME);
-    } else if (!own && !node->offers_until) {
-        send_failure(node, in->from, offer->seat, PG_FAULT_BUSY, OUT_OF_HOURS);
+    } else if (pg_place_objection(node, &place)) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_UNFIT, pg_place_objection(node, &place));
+    } else if (!own && !(pg_on_offer(node) >> offer->device & 1)) {
+        send_failure(node, in->from, offer->seat, PG_FAULT_BUSY, pg_why_not_offered(node));
     } else if (!own && seats_held(node, in->from) >= PG_SEATS_PER_SUBMITTER) {
         send_failure(node, in->from, offer->seat, PG_FAULT_BUSY,
                      "it holds too many of your jobs already");
@@ -270,25 +246,6 @@ void pg_donor_peer_lost(struct pg_node *node, const struct pg_peer *peer)
             close_place(node, node->donor->places.items[i], false);
 }
 
-static void offer_until(struct pg_node *node, pg_time until)
-{
-    const pg_time before = node->offers_until;
-    node->offers_until = until;
-    if (!until != !before)
-        pg_card_announce(node);
-    if (PG_MAX(until, before) - PG_MIN(until, before) > OFFER_SLACK)
-        pg_member_beat_now(node);
-    PG_EACH (place, node->donor->places)
-        if (!until && !(*place)->is_owners && !(*place)->leaves_at)
-            (*place)->leaves_at = node->now + STINT_WAIT;
-}
-
-void pg_donor_offer(struct pg_node *node, const struct pg_event *event)
-{
-    const bool ends = event->duration > 0 && event->duration != PG_NEVER;
-    offer_until(node, ends ? node->now + event->duration : event->duration);
-}
-
 static void send_ready(struct pg_node *node, struct pg_place *place, const struct pg_event *event)
 {
     struct pg_buf signature = {0};
@@ -320,7 +277,7 @@ void pg_donor_device_answered(struct pg_node *node, const struct pg_event *event
         pg_stint_end(node, place, event);
     else if (event->kind == PG_EVENT_BLOB_LOST)
         place->supplied = false;
-    else
+    else if (!place->leaves_at) /* or else it may only have been slow to stop */
         give_up(node, place, failure);
 }
 
@@ -393,7 +350,7 @@ static void tend(struct pg_node *node, struct pg_place *place)
             close_place(node, place, false);
     } else if (place->leaves_at) {
         if (!computing || pg_due(node, place->leaves_at))
-            pg_place_fail(node, place, PG_FAULT_BUSY, OUT_OF_HOURS);
+            pg_place_fail(node, place, PG_FAULT_BUSY, pg_why_not_offered(node));
     } else if (!place->supplied) {
         supply(node, place);
     }
@@ -402,8 +359,7 @@ static void tend(struct pg_node *node, struct pg_place *place)
 void pg_donor_advance(struct pg_node *node)
 {
     struct pg_donor *donor = node->donor;
-    if (node->offers_until && pg_due(node, node->offers_until))
-        offer_until(node, 0);
+    pg_offer_advance(node);
     for (size_t i = donor->places.count; i-- > 0;)
         tend(node, donor->places.items[i]);
     for (unsigned device = 0; donor->places.count && device < node->config.device_count; device++)

@@ -20,6 +20,8 @@ enum { PG_STINT_STRETCH = 4 };
 /* With the MiB needed, and the MiB given. */
 #define PG_TOO_LARGE "a task needs %.0f MiB with its whole tables, and it gives at most %.0f MiB"
 
+#define PG_NOT_ALLOWED "its owner donates only to those in its --allow"
+
 struct pg_donor *pg_donor_new(size_t devices);
 void pg_donor_free(struct pg_donor *donor);
 
@@ -32,8 +34,12 @@ void pg_donor_on_close(struct pg_node *node, struct pg_incoming *in);
 enum pg_admission pg_donor_admit(struct pg_node *node, const struct pg_incoming *in);
 void pg_donor_no_room(struct pg_node *node, const struct pg_incoming *in, const char *reason);
 
-/* PG_EVENT_OFFER. */
+/* PG_EVENT_OFFER and PG_EVENT_CONFIGURE. */
 void pg_donor_offer(struct pg_node *node, const struct pg_event *event);
+void pg_donor_configure(struct pg_node *node, const struct pg_event *event);
+
+/* What the owner's --allow gives this member's jobs; 0 if they are not allowed. */
+unsigned pg_donor_weight(const struct pg_node *node, const struct pg_id *member);
 
 /* PG_EVENT_PREPARED, PG_EVENT_RAN, PG_EVENT_FAULT and PG_EVENT_BLOB_LOST. */
 void pg_donor_device_answered(struct pg_node *node, const struct pg_event *event);
@@ -42,7 +48,7 @@ bool pg_donor_needs_blob(const struct pg_node *node, const struct pg_id *blob);
 void pg_donor_blob_failed(struct pg_node *node, const struct pg_id *blob, const struct pg_id *from,
                           const char *reason);
 
-/* Give up the seats in the jobs of those that the owner has banned. */
+/* Give up the seats in the jobs of those that the owner has banned, or does not allow. */
 void pg_donor_turn_away(struct pg_node *node);
 
 void pg_donor_peer_lost(struct pg_node *node, const struct pg_peer *peer);

@@ -24,8 +24,8 @@ typedef PG_VEC(struct pg_chore) pg_chores;
 struct pg_account {
     struct pg_id submitter;
     bool is_owners;
-    unsigned places, active;
-    pg_time served;      /* on the device's clock */
+    unsigned weight, places, active;
+    pg_time served;      /* on the device's clock, which its weight slows */
     pg_time clock;       /* the most `served` of a place that it has started for */
     pg_time finished_at; /* its last task, or 0 */
     pg_time hold;        /* for how long after that the device waits for its next */
@@ -52,7 +52,7 @@ struct pg_place {
     PG_VEC(uint64_t) withdrawn; /* tasks whose withdrawal has overtaken them */
 
     uint64_t results;     /* that it has sent */
-    pg_time leaves_at;    /* once its hours are over: when it is given up, stint or no stint */
+    pg_time leaves_at;    /* once its device is taken back: when it is given up at the latest */
     pg_time forgotten_at; /* once it is given up: when it goes, if its coordinator says nothing */
 
     struct pg_account *account;
@@ -76,7 +76,6 @@ struct pg_donor {
     PG_VEC(struct pg_place *) places; /* oldest first */
     struct pg_station *stations;      /* one for each device */
     size_t station_count;
-    uint64_t rows_given;
 };
 
 /* donor.c */
@@ -99,6 +98,16 @@ void pg_chore_free(struct pg_node *node, struct pg_chore *chore);
 
 /* The launch has come. */
 void pg_place_launch(const struct pg_place *place, struct pg_launch *launch);
+
+/* offer.c */
+
+/* Why the owner refuses its job for good, or NULL. */
+const char *pg_place_objection(const struct pg_node *node, const struct pg_place *place);
+
+/* Why a device that is donated cannot be had now. */
+const char *pg_why_not_offered(const struct pg_node *node);
+
+void pg_offer_advance(struct pg_node *node);
 
 /* stints.c */
 

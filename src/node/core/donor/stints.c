@@ -65,7 +65,11 @@ void pg_stint_end(struct pg_node *node, struct pg_place *place, const struct pg_
 {
     struct pg_chore *chore = &place->chores.items[0];
     const pg_time took = node->now - node->donor->stations[place->device].since;
+    if (ran->flag)
+        chore->stint_end = ran->number;
     const uint64_t rows = chore->stint_end - chore->next;
+    if (rows == 0)
+        return;
     size_next_stint(chore, (double)rows, PG_MAX(took, 1));
 
     PgMsgResult result = PG_MSG_RESULT__INIT;
@@ -83,8 +87,10 @@ void pg_stint_end(struct pg_node *node, struct pg_place *place, const struct pg_
     pg_send_with(node, place->submitter, PG_MESSAGE(RESULT, result, &result), ran->payload,
                  ran->size);
     place->results++;
-    if (!place->is_owners && !chore->task.check)
-        node->donor->rows_given += rows;
+    if (!place->is_owners && !chore->task.check) {
+        node->balance.rows_given += rows;
+        node->balance.time_given += took;
+    }
 
     chore->next = chore->stint_end;
     if (chore->next == pg_task_range(&chore->task).end)

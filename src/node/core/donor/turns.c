@@ -1,5 +1,5 @@
 /* Whose turn it is on a device: the owner's, and then that of the submitter who has had least.
- * It is fair in time, not in tasks, and more jobs get a submitter no more of it. */
+ * It is fair in time, by weight, and not in tasks, and more jobs get a submitter no more of it. */
 #include "node/core/donor/place.h"
 
 /* A task takes a fraction of this. One that runs longer gives way if the owner is waiting. */
@@ -46,6 +46,7 @@ void pg_turns_join(const struct pg_node *node, struct pg_place *place)
         place->account = pg_memdup(&fresh, sizeof fresh);
         PG_PUSH(station->accounts, place->account);
     }
+    place->account->weight = PG_MAX(pg_donor_weight(node, &place->principal), 1);
     place->account->places++;
     pg_turns_wake(node, place);
 }
@@ -66,7 +67,7 @@ void pg_turns_charge(const struct pg_node *node, struct pg_place *place)
 {
     const pg_time took = node->now - station_of(node, place)->since;
     place->served += took;
-    place->account->served += place->account->is_owners ? 0 : took;
+    place->account->served += place->account->is_owners ? 0 : took / place->account->weight;
     if (!place->built)
         return;
     place->finished_at = place->account->finished_at = node->now;
@@ -98,7 +99,7 @@ static bool is_active(struct pg_node *node, const struct pg_place *place)
 /* Each seat is told what it would get if it were active too. */
 static void count_sharers(struct pg_node *node, unsigned device)
 {
-    unsigned guests = 0;
+    unsigned guests = 0; /* their weights */
     bool owner = false;
     PG_EACH (account, node->donor->stations[device].accounts)
         (*account)->active = 0;
@@ -106,7 +107,7 @@ static void count_sharers(struct pg_node *node, unsigned device)
         struct pg_account *account = (*place)->account;
         if ((*place)->device != device || !is_active(node, *place))
             continue;
-        guests += account->active++ == 0 && !account->is_owners;
+        guests += account->active++ == 0 && !account->is_owners ? account->weight : 0;
         owner |= account->is_owners;
     }
     PG_EACH (place, node->donor->places) {
@@ -114,10 +115,11 @@ static void count_sharers(struct pg_node *node, unsigned device)
         if ((*place)->device != device || (*place)->forgotten_at)
             continue;
         const unsigned siblings = account->active + !is_active(node, *place);
+        const unsigned all = guests + (account->active ? 0 : account->weight);
         if (account->is_owners)
             say(node, *place, siblings, false);
         else
-            say(node, *place, siblings * (guests + !account->active), owner);
+            say(node, *place, (siblings * all + account->weight / 2) / account->weight, owner);
     }
 }
 

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "node/core/member.h"
 #include "node/core/run/run.h"
 #include "node/core/standings.h"
 
@@ -193,7 +194,7 @@ void pg_coordinator_job_event(struct pg_node *node, const struct pg_event *event
 
 void pg_coordinator_peer_lost(struct pg_node *node, const struct pg_peer *peer)
 {
-    const bool failed = peer->lost && !peer->contact.left;
+    const bool failed = pg_member_has_failed(node, peer);
     while (peer->dealings.hires) {
         struct pg_hire *hire = peer->dealings.hires;
         hire->run->lost_a_seat |= hire->seats.count > 0;

@@ -112,8 +112,8 @@ bool pg_seat_overtaken(const struct pg_node *node, const struct pg_copy *oldest)
 static void stall(struct pg_node *node, struct pg_seat *seat, bool overdue)
 {
     struct pg_copy *oldest = seat->copies.items[0];
-    const bool late =
-        overdue && pg_seat_time(seat, 1) > 0 && pg_copy_is_task(oldest) && !seat->yielding;
+    const bool late = overdue && pg_seat_time(seat, 1) > 0 && pg_copy_is_task(oldest) &&
+                      !seat->yielding && pg_copy_start(oldest) >= node->woke_at;
     if (late && !oldest->late && seat->peer != &node->self)
         pg_standings_label(node, seat->peer, &oldest->features, false);
     oldest->late |= late;

@@ -34,8 +34,7 @@ static bool is_well_formed(const struct pg_copy *copy, const struct pg_incoming 
     const struct pg_range rows = {copy->next, in->message->result->end};
     if (copy->task.check)
         return in->size == 0;
-    if (!pg_task_has_part(&copy->task, launch, rows) ||
-        (!copy->stint_rows && rows.end != copy->left.end))
+    if (!pg_task_has_part(&copy->task, launch, rows))
         return false;
     struct pg_task part = pg_task_part(&copy->task, rows);
     struct pg_layout layout;
@@ -74,7 +73,8 @@ static struct pg_copy *answered(struct pg_node *node, const struct pg_incoming *
         pg_copy_end(node, copy, PG_FATE_REJECTED);
         pg_seat_fail(node, seat, PG_FAULT_UNFIT, "its result is not of the task's size");
         return NULL;
-    } else if (copy->stint_rows && seat->peer != &node->self && is_flooding(seat)) {
+    } else if ((copy->stint_rows || result->end < copy->left.end) && seat->peer != &node->self &&
+               is_flooding(seat)) {
         pg_recruit_retry(node, seat, true);
         pg_seat_fail(node, seat, PG_FAULT_BUSY, "its results come faster than they can be merged");
         return NULL;
@@ -159,6 +159,10 @@ static void measure(struct pg_node *node, struct pg_copy *copy, const struct pg_
     copy->queued = true;
     copy->on_device += PG_MAX(on_device, 1);
     copy->bytes_out += in->size;
+    if (!seat->run->owner && seat->peer != &node->self) {
+        node->balance.rows_received += result->end - copy->next;
+        node->balance.time_received += on_device;
+    }
     copy->stint_seconds = fmin(fmax(result->stint_ms / 1e3, timed.on_device),
                                fmax(copy->stint_seconds, PG_STINT_STRETCH * timed.on_device));
     calibrate(node, copy, &timed);

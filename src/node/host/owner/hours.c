@@ -1,9 +1,6 @@
-#include "node/host/hours.h"
+#include "node/host/owner/hours.h"
 
 enum { DAY_MINUTES = 24 * 60 };
-
-/* The wall clock may be set, and the loop's does not run while the machine sleeps. */
-enum { LOOK_SECONDS = 30 };
 
 static bool is_digit(char byte)
 {
@@ -63,22 +60,4 @@ struct pg_hours pg_hours_in_utc(struct pg_hours hours, time_t now)
     const long shift = DAY_MINUTES - local.tm_gmtoff / 60;
     return (struct pg_hours){(uint16_t)((hours.from + shift) % DAY_MINUTES),
                              (uint16_t)((hours.until + shift) % DAY_MINUTES)};
-}
-
-static void look(uv_timer_t *timer)
-{
-    struct pg_host *host = timer->data;
-    time_t lasts;
-    const bool holds = pg_hours_hold(host->config.hours, time(NULL), &lasts);
-    pg_host_step(host, &(struct pg_event){.kind = PG_EVENT_OFFER,
-                                          .duration = holds ? lasts * PG_SECOND : 0});
-    uv_timer_start(timer, look, (uint64_t)PG_MIN(lasts, LOOK_SECONDS) * 1000, 0);
-}
-
-void pg_hours_keep(struct pg_host *host, uv_timer_t *timer)
-{
-    uv_timer_init(&host->loop, timer);
-    timer->data = host;
-    if (host->config.hours.from != host->config.hours.until)
-        look(timer);
 }

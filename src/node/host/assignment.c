@@ -1,0 +1,97 @@
+#include "node/host/assignment.h"
+
+/* The worker is given a stint as a task of its own. */
+static bool cut_stint(struct pg_assignment *assignment, struct pg_range rows,
+                      struct pg_error *error)
+{
+    struct pg_task part = pg_task_part(&assignment->task, rows);
+    struct pg_layout layout;
+    pg_task_layout(&part, assignment->launch, &layout);
+    struct pg_payload *whole = assignment->input;
+    assignment->input = whole ? pg_payload_in_memory(layout.in_size, error) : NULL;
+    if (assignment->input)
+        pg_task_excerpt(&assignment->task, assignment->launch, whole->bytes, &part,
+                        assignment->input->bytes);
+    pg_task_free(&assignment->task);
+    pg_payload_drop(whole);
+    assignment->task = part;
+    return assignment->input || layout.in_size == 0;
+}
+
+bool pg_assignment_open(struct pg_assignment *assignment, struct pg_action *run,
+                        struct pg_error *error)
+{
+    *assignment =
+        (struct pg_assignment){.launch = run->launch,
+                               .task = run->task,
+                               .input = run->payload ? pg_payload_hold(run->payload) : NULL,
+                               .hashes_output = run->hashes_output,
+                               .to_hash = run->hashes_input ? pg_payload_hold(run->payload) : NULL};
+    run->launch = NULL;
+    run->task = (struct pg_task){0};
+    if (pg_range_size(run->rows) != pg_task_rows(&assignment->task) &&
+        !cut_stint(assignment, run->rows, error))
+        return false;
+    struct pg_layout layout;
+    pg_task_layout(&assignment->task, assignment->launch, &layout);
+    assignment->output = layout.out_size ? pg_payload_in_memory(layout.out_size, error) : NULL;
+    return assignment->output || layout.out_size == 0;
+}
+
+void pg_assignment_give(const struct pg_assignment *assignment, struct pg_worker *worker,
+                        unsigned share, pg_time now)
+{
+    int wholes[PG_ARGS_MAX];
+    for (size_t i = 0; i < assignment->wholes.count; i++)
+        wholes[i] = assignment->wholes.items[i]->fd;
+    const struct pg_worker_task task = {.launch = assignment->launch,
+                                        .task = &assignment->task,
+                                        .input = assignment->input ? assignment->input->fd : -1,
+                                        .output = assignment->output ? assignment->output->fd : -1,
+                                        .wholes = wholes,
+                                        .share = share};
+    pg_worker_run(worker, &task, now);
+}
+
+/* NULL if there is no memory for it. */
+static struct pg_payload *output_of(const struct pg_assignment *assignment, struct pg_range rows)
+{
+    struct pg_task part = pg_task_part(&assignment->task, rows);
+    struct pg_layout layout;
+    struct pg_section sections[PG_ARGS_MAX];
+    struct pg_error error;
+    pg_task_layout(&part, assignment->launch, &layout);
+    pg_task_locate(&assignment->task, assignment->launch, rows, sections);
+    pg_task_free(&part);
+    struct pg_payload *output = pg_payload_in_memory(layout.out_size, &error);
+    for (size_t i = 0; output && i < assignment->launch->count; i++)
+        if (layout.out[i].size)
+            memcpy(output->bytes + layout.out[i].offset,
+                   assignment->output->bytes + sections[i].offset, layout.out[i].size);
+    return output;
+}
+
+uint64_t pg_assignment_cut(struct pg_assignment *assignment, uint64_t reached)
+{
+    const struct pg_task *task = &assignment->task;
+    const bool has_rows = !task->check && assignment->output;
+    const struct pg_range rows = {
+        task->first, has_rows ? pg_task_cut(task, assignment->launch, reached) : task->first};
+    struct pg_payload *output = pg_range_size(rows) ? output_of(assignment, rows) : NULL;
+    pg_payload_drop(assignment->output);
+    assignment->output = output;
+    return output ? rows.end : rows.first;
+}
+
+void pg_assignment_clear(struct pg_assignment *assignment)
+{
+    PG_EACH (whole, assignment->wholes)
+        pg_payload_drop(*whole);
+    free(assignment->wholes.items);
+    pg_payload_drop(assignment->input);
+    pg_payload_drop(assignment->output);
+    pg_payload_drop(assignment->to_hash);
+    pg_task_free(&assignment->task);
+    free(assignment->launch);
+    *assignment = (struct pg_assignment){0};
+}

@@ -1,0 +1,33 @@
+/* node/host/assignment.h: some rows of a task as a worker is given them, with their buffers.
+ * Private to the workers. */
+#ifndef PG_NODE_HOST_ASSIGNMENT_H
+#define PG_NODE_HOST_ASSIGNMENT_H
+
+#include "exec/worker.h"
+#include "node/core/action.h"
+#include "node/host/payload.h"
+
+/* Zero-initialised means none. */
+struct pg_assignment {
+    struct pg_launch *launch;
+    struct pg_task task;
+    struct pg_payload *input, *output;
+    PG_VEC(struct pg_payload *) wholes; /* the caller adds these */
+    bool hashes_output;
+    struct pg_payload *to_hash; /* the input of the whole task, or NULL */
+};
+
+/* From a PG_ACTION_RUN, whose launch and task it takes. Clear it even if this fails. */
+bool pg_assignment_open(struct pg_assignment *assignment, struct pg_action *run,
+                        struct pg_error *error);
+
+void pg_assignment_give(const struct pg_assignment *assignment, struct pg_worker *worker,
+                        unsigned share, pg_time now);
+
+/* Its worker stopped at row `reached`: cut the output down to what can stand alone, and return the
+ * row where that ends. With nothing, the output is NULL. */
+uint64_t pg_assignment_cut(struct pg_assignment *assignment, uint64_t reached);
+
+void pg_assignment_clear(struct pg_assignment *assignment);
+
+#endif
