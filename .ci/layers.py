@@ -42,7 +42,7 @@ PURE_CALLS = re.compile(
     | str(n?casecmp|casestr|r?chr|chrnul|n?cmp|n?cpy|c?spn|n?dup|n?len|pbrk|str|error_r)
     | strtou?ll? | v?(sn|as)printf | to(lower|upper) | __ctype_\w+_loc | __errno_location
     | inet_(ntop|pton) | hton[ls] | ntoh[ls]
-    | ceil | exp | expm1 | floor | fmax | fmin | log | log1p | log2 | pow | l{0,2}round | sqrt
+    | ceil | exp | expm1 | floor | fmax | fmin | log | log(1p|2|10) | pow | l{0,2}round | sqrtl?
     | abort | _Exit | __assert_fail | __stack_chk_(fail|guard) | _GLOBAL_OFFSET_TABLE_
     | __(u?div|u?mod|mul)ti3 | __popcountdi2
     | protobuf_c_\w+
