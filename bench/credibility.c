@@ -75,7 +75,7 @@ static double measure(struct pg_court *court, struct pg_store *store)
 int main(int argc, char **argv)
 {
     static const struct pg_plan plan = {
-        .launch = {.rows = TASKS, .args = {{PG_ROLE_OUT, {PG_INT, 1}, 1}}, .count = 1},
+        .launch = {.rows = TASKS, .args = {{PG_ROLE_OUT, {PG_INT, 1}, .count = 1}}, .count = 1},
         .grid = {.rows = TASKS, .chunks = TASKS, .chunk_rows = 1, .fixed = true}};
     struct pg_verdict verdict = {.policy = {PG_POLICY_CREDIBILITY, .epsilon = PG_LEAST_EPSILON}};
     struct pg_error error = {PG_BAD_INPUT, "usage: bench_credibility FOLDER"};

@@ -57,7 +57,7 @@ bool pg_inventory_take(const struct pg_worker_config *config, struct pg_inventor
                        struct pg_error *error)
 {
     struct pg_drivers drivers;
-    struct pg_worker *workers[PG_DRIVERS_MAX];
+    struct pg_worker *workers[PG_DRIVERS_MAX] = {0};
     *inventory = (struct pg_inventory){0};
     pg_drivers_find(&drivers);
     for (size_t i = 0; i < drivers.count; i++) {

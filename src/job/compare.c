@@ -1,5 +1,6 @@
 #include "job/compare.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* Unless the user gives one, atol is this part of the column's root mean square. */
@@ -138,6 +139,7 @@ static double excess_of(double a, double b, double rtol, double atol)
 static struct pg_difference find_largest(const struct values sides[2], double rtol,
                                          const double *atols)
 {
+    assert(sides->across > 0);
     const size_t width = sides->width;
     struct pg_difference largest = {0};
     for (uint64_t i = 0; i < sides->count && !isinf(largest.excess); i++) {

@@ -3,7 +3,7 @@
 import os
 import signal
 
-from harness import wait_for
+from harness import wait_for, write
 from machines import ENDLESS, SLOW, MockDesktop, session, start, until_status
 
 MUTTER = "org.gnome.Mutter.IdleMonitor"
@@ -51,6 +51,14 @@ def test_mutter_starts_and_stops_the_work_and_sleep_waits_for_it(lab):
     desktop.set(sleeping=False)
     until_job("running")
 
+    wait_for(lambda: desktop.set() == 1, "it asks for notice again")
+    write(donor.path / "config.xml", "<config><no-donate/></config>")
+    donor.call("reload")
+    wait_for(lambda: desktop.set() == 0, "it needs none")
+    (donor.path / "config.xml").unlink()
+    donor.call("reload")
+    until_job("running")
+
     desktop.process.send_signal(signal.SIGSTOP)
     until_status(donor, "paused", "cannot tell")
 
@@ -75,7 +83,13 @@ def test_logind_tells_of_a_desktop_that_comes_later_and_of_other_users(lab):
     assert until_status(node, "idle")["policy"]["when"] == "always"
     desktop.set(sessions=[session()])
     until_status(node, "paused", "logind")
-    desktop.set(sessions=[session(IdleHint=True)])
+    desktop.set(sessions=[{"uid": 0, "Type": None}])  # which it cannot describe
+    until_status(node, "paused", "cannot tell")
+    node.stop()
+
+    desktop = MockDesktop(lab, MUTTER, LOGIND, sessions=[session(IdleHint=True)])
+    node.env.update(desktop.env)
+    node.start()
     assert until_status(node, "idle")["policy"]["when"] == "idle"
 
     desktop.set(mutter_ms=HOUR_MS, sessions=[session(Active=False), session("x11", own=False)])

@@ -82,6 +82,10 @@ def test_an_nvidia_card_is_read_through_nvml_which_may_crash(lab):
         machine.set_nvml(celsius, computing)
         wait_for(lambda c=celsius: node.ask("status")["devices"][0]["temperature"] == c, "it reads")
         assert node.ask("status")["state"] == "idle"
+    node.call("pause")
+    wait_for(lambda: not others & set(children(node)), "it lets the GPU sleep")
+    node.call("resume")
+    until_status(node, "idle")
     machine.set_nvml(0)
     until_status(node, "paused", "cannot read the temperature")
 

@@ -85,6 +85,10 @@ def test_settings_come_from_the_file_and_then_the_flags_and_are_read_again(lab):
     assert status["policy"] == policy["policy"]
     assert "the earlier settings hold" in home.call("status").out
 
+    write(home.path / "config.xml", "<config><device>nosuch</device></config>")
+    home.call("reload", status=2).says("--device nosuch")
+    assert home.ask("status")["state"] == "idle"
+
     status = reload(home, '<config no-donate="true" keep-days="1"/>')
     assert (status["state"], status["config_error"]) == ("not-donating", None)
     assert "at the next start" in home.read_log()
@@ -126,6 +130,16 @@ def test_only_those_allowed_are_served_and_a_reload_turns_one_away(lab):
         donor, f'<config max-upload="64K"><allow>bob</allow><allow>{ada.id[:8]}</allow></config>'
     )
     assert ada.run(*ENDLESS[:2], 2, "--remote").out == "y\n1\n4\n"
+
+
+def test_a_warm_worker_does_not_keep_an_old_limit(lab):
+    submitter = lab.node("submitter", env=lab.no_device)
+    donor = lab.node("donor", join=submitter)
+    job = (KERNELS / "dawdle.cl", "--remote", "--verify", "off", "-o", os.devnull, "--rows")
+    reload(donor, '<config max-memory="16M"/>')
+    submitter.run(*job, 1)
+    reload(donor, '<config max-memory="1G"/>')
+    submitter.run(*job, 3_000_000, "--task-rows", 3_000_000)
 
 
 def test_a_node_that_was_stopped_has_not_failed_and_blames_nobody(lab):

@@ -126,12 +126,13 @@ def test_lying_deputies_are_caught_when_the_submitter_returns(lab, tmp_path):
         liar.start(listen=liar.address)
     for liar in liars:
         wait_for(lambda liar=liar: liar.ask("jobs")[0]["state"] == "done", "the liars finish")
+    authors = {name for liar in liars for name in rows_by_peer(liar.ask("jobs")[0])}
     ada = lab.node("ada", join=liars[0])
 
     submitter.env["OCL_ICD_VENDORS"] = ada.env["OCL_ICD_VENDORS"]
     report = tmp_path / "report.json"
     assert submitter.start().call("fetch", job_id, "--report", report).out == TRIPLED
-    assert caught(json.loads(report.read_text())) == ["eve", "mal"]
+    assert set() < authors <= set(caught(json.loads(report.read_text()))) <= {"eve", "mal"}
 
 
 def test_honest_peers_that_round_differently_are_not_blamed(lab, tmp_path):

@@ -11,9 +11,10 @@ static const struct pg_range ALL = {0, ROWS};
 static const struct pg_plan *plan_of(enum pg_role role, struct pg_element element, uint64_t count)
 {
     static struct pg_plan plan;
-    plan = (struct pg_plan){.launch = {.rows = ROWS, .args = {{role, element, count}}, .count = 1},
-                            .grid = {ROWS, ROWS / 2, 2, NULL, false},
-                            .tolerances = {{1e-4, -1}}};
+    plan = (struct pg_plan){
+        .launch = {.rows = ROWS, .args = {{role, element, .count = count}}, .count = 1},
+        .grid = {ROWS, ROWS / 2, 2, NULL, false},
+        .tolerances = {{1e-4, -1}}};
     return &plan;
 }
 

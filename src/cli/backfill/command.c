@@ -140,7 +140,8 @@ static bool backfill(struct pg_backfill_settings *settings, const struct pg_args
     if (settings->dry_run) {
         done = pg_backfill_round(&rounds, error);
     } else {
-        done = pg_backfill_keep_invitation(settings->home, &settings->invitation, error) &&
+        done = (settings->max_nodes == 0 ||
+                pg_backfill_keep_invitation(settings->home, &settings->invitation, error)) &&
                (settings->once ? look_once(&rounds, error) : stay(&rounds, args, lock, error));
         if (!settings->once || settings->max_nodes == 0)
             pg_backfill_keep_invitation(settings->home, NULL, error);

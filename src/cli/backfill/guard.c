@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "cli/backfill/folder.h"
 #include "cli/backfill/round.h"
 
 /* In a session of its own, it outlives a signal to the whole group. */
@@ -20,6 +21,8 @@ static _Noreturn void stand_guard(const struct pg_backfill_settings *settings, i
     pg_log("back-fill has died, so its jobs are withdrawn");
     if (!pg_backfill_withdraw_all(&rounds, &error))
         pg_log("error: %s", error.text);
+    if (pg_backfill_lock(settings->home, &error) >= 0) /* or a new back-fill needs it */
+        pg_backfill_keep_invitation(settings->home, NULL, &error);
     _exit(0);
 }
 

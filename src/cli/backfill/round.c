@@ -201,9 +201,12 @@ bool pg_backfill_round(struct pg_rounds *rounds, struct pg_error *error)
     const struct pg_batch *batch = &rounds->settings->batch;
     struct pg_cluster cluster = {0};
     rounds->more = rounds->unsure = false;
-    const bool done = batch->adapter->look(batch, &cluster, error) &&
-                      choose_partitions(&cluster, rounds->settings->partitions, error) &&
-                      act(rounds, &cluster, error);
+    const bool seen = batch->adapter->look(batch, &cluster, error);
+    const bool chosen = seen && choose_partitions(&cluster, rounds->settings->partitions, error);
+    const bool done = chosen && act(rounds, &cluster, error);
+    struct pg_error later;
+    if (seen && !chosen && cluster.own.count) /* or else nobody would make way */
+        pg_backfill_withdraw_all(rounds, &later);
     pg_cluster_free(&cluster);
     return done;
 }

@@ -190,8 +190,8 @@ bool pg_backfill_settings_read(const struct pg_args *args, struct pg_backfill_se
     };
     if (!settings->program)
         return pg_fail_errno(error, PG_FAILED, "cannot find this program's own path");
-    const bool good = read_invitation(args, &settings->invitation, error) &&
-                      pg_args_count(args, "max-nodes", 0, MOST_NODES, &max_nodes, error) &&
+    const bool good = pg_args_count(args, "max-nodes", 0, MOST_NODES, &max_nodes, error) &&
+                      (max_nodes == 0 || read_invitation(args, &settings->invitation, error)) &&
                       pg_args_seconds(args, "interval", &settings->interval, error) &&
                       read_batch(args, &settings->batch, error) && check_texts(settings, error) &&
                       read_node_flags(args, &settings->node_flags, error);

@@ -164,6 +164,14 @@ static void open_dispute(struct pg_court *court, struct pg_case *of)
         pg_hear(court, PG_FOR_DISPUTE, of, &vote->testimony, rows, NULL);
 }
 
+static void refer(struct pg_court *court, struct pg_case *of)
+{
+    if (!of->disputed)
+        open_dispute(court, of);
+    else if (!of->hearings)
+        pg_case_settle(court, of);
+}
+
 void pg_audits_weigh(struct pg_court *court, struct pg_case *of)
 {
     const struct pg_vote *votes = of->votes.items;
@@ -179,10 +187,8 @@ void pg_audits_weigh(struct pg_court *court, struct pg_case *of)
         of->by_vote = true;
         pg_case_await_credibility(court, of);
         pg_voting_weigh(court, of);
-    } else if (!of->disputed) {
-        open_dispute(court, of);
-    } else if (!of->hearings) {
-        pg_case_settle(court, of);
+    } else {
+        refer(court, of);
     }
 }
 

@@ -130,6 +130,7 @@ void pg_lapse_summonses(struct pg_court *court, struct pg_juror *juror)
 {
     for (size_t i = 0; i < juror->summonses.count && !court->verdict->is_final;) {
         struct pg_summons *summons = juror->summonses.items[i++];
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): one that lapses has left the list */
         if (is_beyond(court, summons)) {
             lapse(court, summons);
             i = 0;

@@ -56,6 +56,11 @@ static json_t *pause_or_resume(struct pg_host *host, const json_t *request, stru
     return show_status(host, request, error);
 }
 
+static json_t *reload(struct pg_host *host, const json_t *request, struct pg_error *error)
+{
+    return host->reload(host, error) ? show_status(host, request, error) : NULL;
+}
+
 static void add_address(struct pg_invitation *invitation, const struct pg_address *address,
                         size_t limit)
 {
@@ -109,7 +114,7 @@ static const struct question {
     {"peers", NULL, pg_inquire_peers},    {"ping", NULL, pg_inquire_ping},
     {"status", show_status, NULL},        {"trace", list_observations, NULL},
     {"trust", NULL, pg_inquire_regard},   {"pause", pause_or_resume, NULL},
-    {"resume", pause_or_resume, NULL},
+    {"resume", pause_or_resume, NULL},    {"reload", reload, NULL},
 };
 
 static const struct question *find_question(const char *name, struct pg_error *error)

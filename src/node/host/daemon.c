@@ -211,22 +211,28 @@ static bool needs_restart(const struct pg_daemon_options *now, const struct pg_d
            now->keeps_for != was->keeps_for;
 }
 
-static void on_hang_up(uv_signal_t *handle, int number)
+static bool reload(struct pg_host *host, struct pg_error *error)
 {
-    (void)number;
-    struct daemon *daemon = handle->data;
+    const struct daemon *daemon = (struct daemon *)host;
     struct pg_daemon_options options;
-    struct pg_error error;
-    if (!daemon->reloader.read(daemon->reloader.context, &options, &error)) {
-        pg_log("error: the settings stay as they were: %s", error.text);
-        pg_steward_reload(daemon->host.steward, NULL, error.text);
-        return;
+    if (!daemon->reloader.read(daemon->reloader.context, &options, error) ||
+        !pg_steward_reload(host->steward, &options.policy, error)) {
+        pg_log("error: the settings stay as they were: %s", error->text);
+        pg_steward_refuse_reload(host->steward, error->text);
+        return false;
     }
     pg_log("the settings have been read again%s",
            needs_restart(&options, daemon->options)
                ? "; those of membership and the sandbox take effect at the next start"
                : "");
-    pg_steward_reload(daemon->host.steward, &options.policy, NULL);
+    return true;
+}
+
+static void on_hang_up(uv_signal_t *handle, int number)
+{
+    (void)number;
+    struct pg_error error;
+    reload(handle->data, &error);
 }
 
 static void start(struct daemon *daemon)
@@ -272,7 +278,7 @@ static void serve(struct daemon *daemon)
         uv_signal_start(&daemon->signals[i], on_signal, STOP_SIGNALS[i]);
     }
     uv_signal_init(&host->loop, &daemon->hang_up);
-    daemon->hang_up.data = daemon;
+    daemon->hang_up.data = host;
     uv_signal_start(&daemon->hang_up, on_hang_up, SIGHUP);
     uv_timer_init(&host->loop, &daemon->handing_back);
     pg_kept_jobs_sweep(host, &daemon->sweeping);
@@ -300,7 +306,7 @@ static bool configure(struct daemon *daemon, struct pg_error *error)
 {
     const struct pg_daemon_options *options = daemon->options;
     struct pg_host_config *config = &daemon->host.config;
-    const struct pg_donation_request request = {options->home, options->no_sandbox,
+    const struct pg_donation_request request = {options->home, options->no_sandbox, false,
                                                 options->policy};
     if (!open_storage(daemon, error) || !count_start(daemon, error) ||
         !choose_name(daemon, error) ||
@@ -312,6 +318,7 @@ static bool configure(struct daemon *daemon, struct pg_error *error)
     config->node.max_connections = options->max_connections;
     config->node.keeps_for = options->keeps_for;
     daemon->host.joined = on_joined;
+    daemon->host.reload = reload;
     daemon->listen = options->listen;
     return true;
 }
@@ -336,6 +343,6 @@ bool pg_daemon_run(const struct pg_daemon_options *options, struct pg_daemon_rel
     pg_history_close(daemon->host.history);
     pg_store_close(daemon->host.store);
     free(daemon);
-    close(lock);
+    pg_home_unlock(lock);
     return error->status == PG_OK;
 }

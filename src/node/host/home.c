@@ -163,6 +163,12 @@ int pg_home_lock(const char *home, struct pg_error *error)
     return fd;
 }
 
+void pg_home_unlock(int lock)
+{
+    TEMP_FAILURE_RETRY(ftruncate(lock, 0));
+    close(lock);
+}
+
 /* Reads back what it wrote, because another process may have got there first. */
 static bool create_seed(const char *home, uint8_t seed[PG_SEED_SIZE], struct pg_error *error)
 {

@@ -22,6 +22,9 @@ char *pg_home_folder(const char *home, const char *relative, struct pg_error *er
  * -1 on failure; the error then names the process that holds the lock, if one does. */
 int pg_home_lock(const char *home, struct pg_error *error);
 
+/* Take the process id out of the lock first, or somebody might signal whoever has it next. */
+void pg_home_unlock(int lock);
+
 /* Load the identity, or create it if there is none. Needs no lock: racing processes agree. */
 bool pg_home_identity(const char *home, struct pg_identity *identity, struct pg_error *error);
 

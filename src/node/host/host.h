@@ -53,6 +53,7 @@ struct pg_host {
     pg_time slept;    /* since the machine started, when that was last looked at */
     struct pg_steward *steward;
     void (*joined)(struct pg_host *host, const char *failure);
+    bool (*reload)(struct pg_host *host, struct pg_error *error); /* its settings */
 };
 
 pg_time pg_host_now(void);

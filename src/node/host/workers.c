@@ -28,6 +28,8 @@ struct warm {
     uv_timer_t timer;
     bool ready, on_gpu;
     pg_time used_at, slept;
+    uint64_t max_memory; /* and the next: the host's when it started */
+    pg_time launch_limit;
     struct pg_signature signature;
     char device_name[PG_DEVICE_TEXT_MAX];
 };
@@ -332,6 +334,8 @@ static struct warm *adopt(struct pg_host *host, const struct pg_action *action,
     warm->program = action->id;
     warm->device = action->device;
     warm->worker = worker;
+    warm->max_memory = host->config.node.max_memory;
+    warm->launch_limit = host->config.launch_limit;
     warm->slept = pg_host_time_asleep();
     uv_timer_init(&host->loop, &warm->timer);
     uv_poll_init(&host->loop, &warm->poll, pg_worker_fd(worker));
@@ -368,13 +372,24 @@ static void start_pruning(struct pg_host *host)
     uv_queue_work(&host->loop, &workers->pruning, prune, on_pruned);
 }
 
-/* On failure the device has been answered. */
-static struct warm *find_or_start(struct pg_host *host, const struct pg_action *action)
+static struct warm *find(const struct pg_host *host, const struct pg_action *action)
 {
     PG_EACH (warm, host->workers->warm)
         if ((*warm)->device == action->device && pg_id_equal(&(*warm)->program, &action->id) &&
             pg_id_equal(&(*warm)->submitter, &action->peer))
             return *warm;
+    return NULL;
+}
+
+/* On failure the device has been answered. */
+static struct warm *find_or_start(struct pg_host *host, const struct pg_action *action)
+{
+    struct warm *found = find(host, action);
+    if (found && found->max_memory == host->config.node.max_memory &&
+        found->launch_limit == host->config.launch_limit)
+        return found;
+    if (found)
+        retire(found);
 
     struct pg_payload *blob = open_blob(host, action, &action->id);
     if (!blob)

@@ -18,7 +18,7 @@
 enum { PCI_BUS_INFO_KHR = 0x410F, PCI_BUS_NV = 0x4008 };
 
 static cl_icd_dispatch pocl;
-static cl_platform_id platform;
+static cl_platform_id taken_over;
 static cl_event last_launch;
 
 static bool is(const char *word)
@@ -103,9 +103,9 @@ static void take_over(void)
     cl_int (*list)(cl_uint, cl_platform_id *, cl_uint *) = NULL;
     *(void **)&find = dlsym(load_pocl(), "clGetExtensionFunctionAddress");
     *(void **)&list = find("clIcdGetPlatformIDsKHR");
-    list(1, &platform, NULL);
+    list(1, &taken_over, NULL);
 
-    cl_icd_dispatch *table = *(cl_icd_dispatch **)platform;
+    cl_icd_dispatch *table = *(cl_icd_dispatch **)taken_over;
     const size_t offset = (size_t)table % (size_t)getpagesize();
     mprotect((char *)table - offset, offset + sizeof *table, PROT_READ | PROT_WRITE);
     memcpy(&pocl, table, offsetof(cl_icd_dispatch, clCreateSubDevices));
@@ -118,25 +118,27 @@ static void take_over(void)
     table->clFinish = finish;
 }
 
-cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
+                              cl_uint *num_platforms)
 {
     while (is("hangs"))
         sleep(1);
     if (is("crashes"))
         abort();
-    if (!platform)
+    if (!taken_over)
         take_over();
-    if (room)
-        platforms[0] = platform;
-    if (count)
-        *count = 1;
+    if (num_entries)
+        platforms[0] = taken_over;
+    if (num_platforms)
+        *num_platforms = 1;
     return CL_SUCCESS;
 }
 
-cl_int clGetPlatformInfo(cl_platform_id of, cl_platform_info what, size_t room, void *to,
-                         size_t *size)
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
+                         size_t param_value_size, void *param_value, size_t *param_value_size_ret)
 {
-    return pocl.clGetPlatformInfo(of, what, room, to, size);
+    return pocl.clGetPlatformInfo(platform, param_name, param_value_size, param_value,
+                                  param_value_size_ret);
 }
 
 void *clGetExtensionFunctionAddress(const char *name)

@@ -102,6 +102,21 @@ TEST(a_build_outlives_a_job_that_finished_without_it)
     mock_swarm_free(swarm);
 }
 
+TEST(such_a_build_ends_with_the_offer_of_its_device)
+{
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    struct mock_host *donor = &swarm->hosts[1];
+    swarm->latency = 20 * PG_MS;
+    mock_submit(&swarm->hosts[0], (struct mock_job_options){.chunks = 1});
+    while (!swarm->hosts[0].job.report)
+        mock_run_for(swarm, PG_MS);
+    mock_run_for(swarm, swarm->latency + PG_MS);
+    assert_true(donor->working);
+    mock_step(donor, (struct pg_event){.kind = PG_EVENT_OFFER});
+    assert_int_equal(donor->aborts, 1);
+    mock_swarm_free(swarm);
+}
+
 TEST(two_submitters_share_a_donor)
 {
     struct mock_swarm *swarm = mock_swarm_new();
@@ -229,6 +244,7 @@ int main(void)
         cmocka_unit_test(a_stored_blob_that_has_gone_is_fetched_again),
         cmocka_unit_test(a_donor_drops_the_work_of_a_submitter_that_has_gone),
         cmocka_unit_test(a_build_outlives_a_job_that_finished_without_it),
+        cmocka_unit_test(such_a_build_ends_with_the_offer_of_its_device),
         cmocka_unit_test(two_submitters_share_a_donor),
         cmocka_unit_test(weights_divide_a_donors_time_and_a_stranger_gets_none),
         cmocka_unit_test(a_peers_long_task_gives_way_to_the_owner_and_is_run_afterwards),

@@ -70,6 +70,7 @@ static void leave_device(struct pg_node *node, struct pg_place *place, bool abor
         return;
     pg_turns_charge(node, place);
     station->place = NULL;
+    station->builds_for_guest &= !abort;
     if (abort)
         pg_act(node, (struct pg_action){.kind = PG_ACTION_ABORT, .device = place->device});
 }

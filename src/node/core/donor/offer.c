@@ -53,9 +53,23 @@ void pg_donor_turn_away(struct pg_node *node)
             pg_place_fail(node, *place, PG_FAULT_UNFIT, pg_place_objection(node, *place));
 }
 
+/* Those that have outlived their jobs. */
+static void stop_builds(struct pg_node *node)
+{
+    for (unsigned i = 0; i < node->config.device_count; i++) {
+        struct pg_station *station = &node->donor->stations[i];
+        if (!station->working || station->place || !station->builds_for_guest ||
+            pg_on_offer(node) >> i & 1)
+            continue;
+        station->builds_for_guest = false;
+        pg_act(node, (struct pg_action){.kind = PG_ACTION_ABORT, .device = i});
+    }
+}
+
 /* Each hands back the rows that it has finished, and is then given up. */
 static void dismiss_guests(struct pg_node *node)
 {
+    stop_builds(node);
     PG_EACH (each, node->donor->places) {
         struct pg_place *place = *each;
         if (place->is_owners || place->leaves_at || pg_on_offer(node) >> place->device & 1)

@@ -66,6 +66,7 @@ struct pg_place {
 
 struct pg_station {
     bool working;
+    bool builds_for_guest;  /* and that has not been stopped */
     struct pg_place *place; /* NULL if the work is no longer wanted */
     pg_time since;
     pg_time clock; /* the most `served` of an account that it has started for */

@@ -165,6 +165,7 @@ static void start(struct pg_node *node, struct pg_place *place)
         pg_stint_begin(node, place, &action);
     struct pg_station *station = station_of(node, place);
     station->working = true;
+    station->builds_for_guest = !place->built && !place->is_owners;
     station->place = place;
     station->since = node->now;
     station->clock = PG_MAX(station->clock, place->account->served);

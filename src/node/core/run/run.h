@@ -62,9 +62,9 @@ struct pg_seat {
     bool has_returned; /* rows that stand */
 
     bool only_checks;       /* it is run->bench */
-    struct pg_juror *juror; /* NULL until the run has a court */
+    bool attends;           /* the court */
+    struct pg_juror *juror; /* NULL until the run has one */
     uint64_t kind, vendor;  /* for that */
-    bool attends;
 
     pg_time offered_at;
     bool ready;    /* it has built the program */

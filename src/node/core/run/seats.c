@@ -48,6 +48,7 @@ void pg_seats_offer(struct pg_node *node, struct pg_hire *hire, unsigned index,
         run->bench = seat;
     else
         PG_PUSH(run->seats, seat);
+    run->blocked = false;
     PG_PUSH(hire->seats, seat);
     pg_index_add(&node->coordinator->seats, seat->number, seat);
     pg_peer_use(node, seat->peer);

@@ -62,6 +62,7 @@ void pg_steward_configure(struct pg_steward *steward);
 
 void pg_watch_open(struct pg_steward *steward);
 void pg_watch_hurry(struct pg_steward *steward); /* look again as soon as may be */
+void pg_watch_check_silence(struct pg_steward *steward, pg_time now);
 void pg_watch_advance(struct pg_steward *steward, pg_time now);
 
 /* probe.c */

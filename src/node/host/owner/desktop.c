@@ -89,10 +89,11 @@ static bool ask_whether_locked(struct pg_desktop *desktop, pg_time *idle)
 static const struct source {
     const char *name;
     bool (*ask)(struct pg_desktop *desktop, pg_time *idle);
-} SOURCES[] = {{"Mutter", ask_mutter},
-               {"the screensaver", ask_screensaver},
-               {"X11", ask_x11},
-               {"the screen lock", ask_whether_locked}};
+    bool is_hint;
+} SOURCES[] = {{"Mutter", ask_mutter, false},
+               {"the screensaver", ask_screensaver, false},
+               {"X11", ask_x11, false},
+               {"the screen lock", ask_whether_locked, true}};
 
 static void ask_own_desktop(struct pg_desktop *desktop, bool search,
                             struct pg_desktop_reading *reading)
@@ -106,8 +107,10 @@ static void ask_own_desktop(struct pg_desktop *desktop, bool search,
     if (next > desktop->first_source)
         desktop->search_at = 0; /* it may only have been slow */
     desktop->first_source = next;
-    if (next < PG_COUNT(SOURCES))
+    if (next < PG_COUNT(SOURCES)) {
         reading->source = SOURCES[next].name;
+        reading->is_hint = SOURCES[next].is_hint;
+    }
     desktop->was_found |= reading->source != NULL;
 }
 
@@ -120,6 +123,7 @@ static void add_hints(const struct pg_sessions *sessions, struct pg_desktop_read
     const bool in_use =
         sessions->others_in_use || sessions->own_in_use || sessions->terminal_in_use;
     reading->source = "logind";
+    reading->is_hint = true;
     reading->idle = in_use ? 0 : PG_NEVER;
 }
 
@@ -143,7 +147,9 @@ struct pg_desktop_reading pg_desktop_look(struct pg_desktop *desktop,
 
     ask_own_desktop(desktop, is_due || has_news, &reading);
     reading.exists = reading.source || has_local_display() || has_value("WAYLAND_DISPLAY") ||
-                     (sessions->known ? sessions->has_desktop : desktop->was_found);
+                     sessions->has_desktop || (!sessions->known && desktop->was_found);
+    if (!sessions->known && sessions->has_desktop)
+        reading.source = NULL; /* somebody else may have come to the screen */
     add_hints(sessions, &reading);
     return reading;
 }

@@ -9,7 +9,8 @@
 struct pg_desktop_reading {
     bool exists;        /* it has a desktop session */
     const char *source; /* static: who has answered; NULL if it cannot be known */
-    pg_time idle;       /* since the last key or click. A mere hint gives 0 or PG_NEVER */
+    pg_time idle;       /* since the last key or click */
+    bool is_hint;       /* then that is only 0 or PG_NEVER */
     bool sleeping;      /* the machine is about to */
 };
 

@@ -71,6 +71,7 @@ static enum pg_selftest_result run_test(const struct pg_donation_request *reques
                                             .cache_dir = cache_dir,
                                             .driver = found->paths[index].driver,
                                             .device = found->paths[index].device,
+                                            .is_guest = request->gives_way,
                                             .need_sandbox = !request->no_sandbox,
                                             .max_memory = pg_host_default_memory(),
                                             .build_limit = BUILD_LIMIT,

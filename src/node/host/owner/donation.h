@@ -25,6 +25,7 @@ struct pg_donation {
 struct pg_donation_request {
     const char *home;
     bool no_sandbox;
+    bool gives_way; /* nobody is waiting for it, so its tests have a guest's priority */
     struct pg_owner_policy policy;
 };
 

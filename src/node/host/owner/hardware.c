@@ -120,8 +120,11 @@ static void follow_clients(struct pg_hardware *hardware,
 void pg_hardware_look(struct pg_hardware *hardware, const struct pg_hardware_question *question,
                       struct pg_hardware_reading *reading)
 {
-    *reading = (struct pg_hardware_reading){
-        .on_battery = question->wants_battery && question->donated && pg_sysfs_is_on_battery()};
+    *reading = (struct pg_hardware_reading){.on_battery =
+                                                question->wants_battery && pg_sysfs_is_on_battery(),
+                                            .unseen = question->unseen};
+    if (!question->donated)
+        pg_nvml_stop(&hardware->nvml);
     if (question->wants_rivals)
         follow_clients(hardware, question);
     for (size_t i = 0; i < PG_DEVICES_MAX; i++) {

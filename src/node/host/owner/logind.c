@@ -56,8 +56,7 @@ static void count(struct pg_sessions *sessions, const struct session *session, b
     *(is_own ? &sessions->own_in_use : &sessions->others_in_use) |= session->active && in_use;
 }
 
-/* One that gives no answer has ended since it was listed. */
-static void read_session(sd_bus *bus, const char *path, bool is_own, struct pg_sessions *sessions)
+static bool read_session(sd_bus *bus, const char *path, bool is_own, struct pg_sessions *sessions)
 {
     static const char *const interface[] = {SERVICE ".Session", NULL};
     sd_bus_message *reply =
@@ -71,6 +70,7 @@ static void read_session(sd_bus *bus, const char *path, bool is_own, struct pg_s
                sd_bus_message_exit_container(reply) >= 0;
     count(sessions, &session, is_own);
     sd_bus_message_unref(reply);
+    return good;
 }
 
 static struct pg_sessions read_sessions(sd_bus *bus)
@@ -82,7 +82,7 @@ static struct pg_sessions read_sessions(sd_bus *bus)
     uint32_t user = 0;
     while (sessions.known &&
            sd_bus_message_read(reply, "(susso)", NULL, &user, NULL, NULL, &path) > 0)
-        read_session(bus, path, user == getuid(), &sessions);
+        sessions.known = read_session(bus, path, user == getuid(), &sessions);
     sd_bus_message_unref(reply);
     return sessions;
 }
@@ -99,8 +99,12 @@ bool pg_logind_look(struct pg_logind *logind, bool wants_sessions, bool thorough
     }
     if (!wants_sessions || !(logind->is_stale || thorough))
         return false;
-    logind->is_stale = false;
-    logind->sessions = read_sessions(logind->bus);
+    struct pg_sessions sessions = read_sessions(logind->bus);
+    if (!sessions.known && logind->sessions.known) /* one may have ended since it was listed */
+        sessions = read_sessions(logind->bus);
+    sessions.has_desktop |= !sessions.known && logind->sessions.has_desktop;
+    logind->sessions = sessions;
+    logind->is_stale = !sessions.known && sessions.has_desktop;
     return true;
 }
 

@@ -7,7 +7,7 @@
 
 /* Only people's sessions count. */
 struct pg_sessions {
-    bool known; /* logind has answered */
+    bool known; /* logind has answered; if not, only `has_desktop` is kept from when it last did */
     bool has_desktop, own_wayland;
 
     /* By their own hints: a desktop that is on a screen now, of this user's or of another's; and

@@ -116,7 +116,7 @@ void pg_probe_advance(struct pg_steward *steward, pg_time now)
         return;
     struct probe *probe = steward->probe.state;
     probe->request = (struct pg_donation_request){probe->home, steward->host->config.no_sandbox,
-                                                  steward->policy};
+                                                  true, steward->policy};
     probe->before = *latest;
     steward->probe_at = PG_NEVER;
     pg_lookout_send(steward->probe.lookout, now);

@@ -31,8 +31,9 @@ static void remember(struct pg_restraint *restraint, const struct pg_owner_polic
 
 static enum pg_cause cause_of(const struct pg_restraint *restraint,
                               const struct pg_owner_policy *policy,
-                              const struct pg_situation *situation, double celsius)
+                              const struct pg_situation *situation, size_t device)
 {
+    const double celsius = situation->hardware.devices[device].celsius;
     const struct pg_desktop_reading *desktop = &situation->desktop;
     const bool waits = pg_waits_for_idleness(policy, desktop);
     const bool applies[] = {
@@ -43,6 +44,7 @@ static enum pg_cause cause_of(const struct pg_restraint *restraint,
         [PG_CAUSE_BATTERY] = situation->hardware.on_battery && !policy->on_battery,
         [PG_CAUSE_IN_USE] = waits && desktop->source && desktop->idle < policy->idle_after,
         [PG_CAUSE_MAYBE_IN_USE] = waits && !desktop->source,
+        [PG_CAUSE_UNSEEN] = situation->hardware.unseen >> device & 1,
         [PG_CAUSE_RIVAL] = restraint->rival[0] && !policy->beside_others,
         [PG_CAUSE_HEAT] = restraint->is_cooling && !isnan(celsius),
         [PG_CAUSE_MAYBE_HEAT] = policy->max_temperature && isnan(celsius),
@@ -65,13 +67,16 @@ static void explain(struct pg_restraint *restraint, const struct pg_owner_policy
             "the machine's devices have changed, and work on them must end first",
         [PG_CAUSE_BATTERY] = "the machine is on battery; --on-battery donates all the same",
         [PG_CAUSE_MAYBE_IN_USE] =
-            "it cannot tell whether the machine is idle, so it takes it to be "
-            "in use; --when always donates all the same",
+            ("it cannot tell whether the machine is idle, so it takes it to be "
+             "in use; --when always donates all the same"),
+        [PG_CAUSE_UNSEEN] = "it is about to see whether the GPU is free",
         [PG_CAUSE_MAYBE_HEAT] = "it cannot read the temperature that --max-temperature caps",
     };
     char *to = restraint->reason;
     const size_t size = sizeof restraint->reason;
-    if (restraint->cause == PG_CAUSE_IN_USE)
+    if (restraint->cause == PG_CAUSE_IN_USE && desktop->is_hint)
+        snprintf(to, size, "the machine is in use, by the word of %s", desktop->source);
+    else if (restraint->cause == PG_CAUSE_IN_USE)
         snprintf(to, size,
                  "the machine is in use, by the word of %s; it waits for %g s of idleness",
                  desktop->source, pg_seconds(policy->idle_after));
@@ -93,6 +98,6 @@ void pg_restraint_update(struct pg_restraint *restraint, const struct pg_owner_p
     remember(restraint, policy, reading, now);
     if (!restraint->cause)
         restraint->since = now;
-    restraint->cause = cause_of(restraint, policy, situation, reading->celsius);
+    restraint->cause = cause_of(restraint, policy, situation, device);
     explain(restraint, policy, &situation->desktop, reading->celsius);
 }

@@ -17,6 +17,7 @@ enum pg_cause {
     PG_CAUSE_BATTERY,
     PG_CAUSE_IN_USE,
     PG_CAUSE_MAYBE_IN_USE,
+    PG_CAUSE_UNSEEN, /* this and the rest depend on looking at the device */
     PG_CAUSE_RIVAL,
     PG_CAUSE_HEAT,
     PG_CAUSE_MAYBE_HEAT,

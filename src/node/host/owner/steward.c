@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "node/host/devices.h"
 #include "node/host/owner/charge.h"
 #include "node/host/owner/hours.h"
 #include "node/host/store.h"
@@ -50,7 +51,8 @@ static uint32_t restrain(struct pg_steward *steward, pg_time now)
             continue;
         pg_restraint_update(restraint, &steward->policy, &steward->situation, i, now);
         paused |= (uint32_t)(restraint->cause != PG_CAUSE_NONE) << i;
-        if (restraint->cause == restraint->logged || !has_looked)
+        if (restraint->cause == restraint->logged || restraint->cause == PG_CAUSE_UNSEEN ||
+            !has_looked)
             continue;
         restraint->logged = restraint->cause;
         pg_log("%s %s%s%s", restraint->cause ? "pausing" : "resuming", node->devices[i].name,
@@ -91,12 +93,13 @@ void pg_steward_advance(struct pg_steward *steward)
 
     keep_hours(steward, now);
     pg_probe_advance(steward, now);
-    pg_watch_advance(steward, now);
+    pg_watch_check_silence(steward, now);
     const uint32_t paused = restrain(steward, now);
     if (paused != host->config.node.paused) {
         host->config.node.paused = paused;
         tell_core(host);
     }
+    pg_watch_advance(steward, now);
     vacate(steward, now);
     if (now >= steward->store_at) {
         steward->store_at = now + STORE_INTERVAL;
@@ -151,6 +154,14 @@ static bool was_paused(struct pg_store *store)
     return paused;
 }
 
+static bool has_settled(const struct pg_steward *steward)
+{
+    for (size_t i = 0; i < PG_DEVICES_MAX; i++)
+        if (steward->restraints[i].cause == PG_CAUSE_UNSEEN)
+            return false;
+    return steward->desktop.seen_at && steward->hardware.seen_at;
+}
+
 struct pg_steward *pg_steward_open(struct pg_host *host, const struct pg_owner_policy *policy,
                                    const struct pg_donation *donation)
 {
@@ -168,25 +179,35 @@ struct pg_steward *pg_steward_open(struct pg_host *host, const struct pg_owner_p
     pg_steward_advance(steward);
 
     const pg_time until = pg_host_now() + FIRST_LOOK_LIMIT;
-    while (policy->donate && !(steward->desktop.seen_at && steward->hardware.seen_at) &&
-           pg_host_now() < until)
+    while (policy->donate && !has_settled(steward) && pg_host_now() < until)
         uv_run(&host->loop, UV_RUN_ONCE);
     return steward;
 }
 
-void pg_steward_reload(struct pg_steward *steward, const struct pg_owner_policy *policy,
-                       const char *why_not)
+void pg_steward_refuse_reload(struct pg_steward *steward, const char *reason)
 {
     free(steward->config_error);
-    steward->config_error = pg_strdup(why_not);
-    if (!policy)
-        return;
+    steward->config_error = pg_strdup(reason);
+    steward->probe_at = steward->probe_wait = 0;
+    pg_steward_advance(steward);
+}
+
+bool pg_steward_reload(struct pg_steward *steward, const struct pg_owner_policy *policy,
+                       struct pg_error *error)
+{
+    const struct pg_inventory *found = &steward->donation.found;
+    for (size_t i = 0; i < policy->device_count && !steward->donation.is_doubtful; i++)
+        if (pg_devices_select(found->devices, found->count, policy->devices[i], error) < 0)
+            return false;
+    free(steward->config_error);
+    steward->config_error = NULL;
     steward->policy = *policy;
     steward->hours_at = steward->probe_at = steward->probe_wait = 0;
     pg_watch_hurry(steward);
     pg_steward_configure(steward);
     pg_steward_limit_traffic(steward);
     pg_steward_advance(steward);
+    return true;
 }
 
 void pg_steward_refresh(struct pg_steward *steward)

@@ -15,9 +15,11 @@ struct pg_steward *pg_steward_open(struct pg_host *host, const struct pg_owner_p
 /* The host now has its transport. */
 void pg_steward_limit_traffic(const struct pg_steward *steward);
 
-/* Take a new policy, and look for devices again; or with NULL keep the old, and show why. */
-void pg_steward_reload(struct pg_steward *steward, const struct pg_owner_policy *policy,
-                       const char *why_not);
+/* Take a new policy, unless it names a device that is not there; or show why the old one stays.
+ * Both look for devices again. */
+bool pg_steward_reload(struct pg_steward *steward, const struct pg_owner_policy *policy,
+                       struct pg_error *error);
+void pg_steward_refuse_reload(struct pg_steward *steward, const char *reason);
 
 /* Have another look at the machine, since somebody is asking about it. */
 void pg_steward_refresh(struct pg_steward *steward);

@@ -110,19 +110,16 @@ static bool is_wanted(struct pg_steward *steward, struct pg_post *post, pg_time 
 
 static void watch_desktop(struct pg_steward *steward, pg_time now)
 {
-    struct pg_desktop_reading *reading = &steward->situation.desktop;
+    const struct pg_desktop_reading *reading = &steward->situation.desktop;
     struct desktop_look *look = steward->desktop.state;
     const bool waits = pg_waits_for_idleness(&steward->policy, reading);
     const pg_time working = waits ? DESKTOP_ALERT : DESKTOP_WORKING;
     if (is_wanted(steward, &steward->desktop, steward->has_guests ? working : DESKTOP_RESTING,
                   now)) {
-        look->question = (struct pg_desktop_question){steward->policy.when != PG_WHEN_ALWAYS,
+        look->question = (struct pg_desktop_question){steward->policy.donate &&
+                                                          steward->policy.when != PG_WHEN_ALWAYS,
                                                       steward->has_guests, now};
         pg_lookout_send(steward->desktop.lookout, now);
-    }
-    if (is_overdue(steward, &steward->desktop, DESKTOP_PATIENCE, now)) {
-        reading->exists |= !steward->desktop.seen_at;
-        reading->source = NULL;
     }
 }
 
@@ -136,24 +133,50 @@ static void list_workers(struct pg_steward *steward, unsigned device, struct pg_
         pg_users_add(workers, last->pids[i]);
 }
 
+/* Those that are withheld whatever their own state. */
+static uint32_t gpus_to_leave_alone(const struct pg_steward *steward)
+{
+    const struct pg_node_config *node = &steward->host->config.node;
+    uint32_t gpus = 0;
+    for (size_t i = 0; i < node->device_count; i++) {
+        const enum pg_cause cause = steward->restraints[i].cause;
+        gpus |= (uint32_t)(node->devices[i].is_gpu && cause && cause < PG_CAUSE_UNSEEN) << i;
+    }
+    return gpus;
+}
+
 static void watch_hardware(struct pg_steward *steward, pg_time now)
 {
     const struct pg_node_config *node = &steward->host->config.node;
     const pg_time interval = steward->has_guests ? HARDWARE_WORKING : HARDWARE_RESTING;
+    const uint32_t unseen = gpus_to_leave_alone(steward);
+    if (steward->situation.hardware.unseen & ~unseen &&
+        pg_lookout_out_since(steward->hardware.lookout) == PG_NEVER)
+        steward->hardware.is_calm = false;
     if (is_wanted(steward, &steward->hardware, interval, now)) {
         struct pg_hardware_question *question =
             &((struct hardware_look *)steward->hardware.state)->question;
-        *question =
-            (struct pg_hardware_question){.donated = node->donated,
-                                          .wants_battery = !steward->policy.on_battery,
-                                          .wants_temperature = steward->policy.max_temperature > 0,
-                                          .wants_rivals = !steward->policy.beside_others,
-                                          .has_guests = steward->has_guests,
-                                          .now = now};
+        *question = (struct pg_hardware_question){
+            .donated = node->donated & ~unseen,
+            .unseen = unseen,
+            .wants_battery = node->donated && !steward->policy.on_battery,
+            .wants_temperature = steward->policy.max_temperature > 0,
+            .wants_rivals = !steward->policy.beside_others,
+            .has_guests = steward->has_guests,
+            .now = now};
         memcpy(question->devices, node->devices, sizeof question->devices);
         for (unsigned i = 0; i < node->device_count; i++)
             list_workers(steward, i, &question->workers[i]);
         pg_lookout_send(steward->hardware.lookout, now);
+    }
+}
+
+void pg_watch_check_silence(struct pg_steward *steward, pg_time now)
+{
+    struct pg_desktop_reading *reading = &steward->situation.desktop;
+    if (is_overdue(steward, &steward->desktop, DESKTOP_PATIENCE, now)) {
+        reading->exists |= !steward->desktop.seen_at;
+        reading->source = NULL;
     }
     if (is_overdue(steward, &steward->hardware, HARDWARE_PATIENCE, now))
         forget_temperatures(steward);
@@ -166,8 +189,7 @@ void pg_watch_hurry(struct pg_steward *steward)
 
 void pg_watch_advance(struct pg_steward *steward, pg_time now)
 {
-    if (!steward->policy.donate)
-        return;
     watch_desktop(steward, now);
     watch_hardware(steward, now);
+    pg_watch_check_silence(steward, now); /* for the deadlines of those just sent */
 }

@@ -1,4 +1,4 @@
-/* `pause` and `resume`. */
+/* `pause`, `resume` and `reload`. */
 #include <stdio.h>
 
 #include "cli/ask.h"
@@ -19,6 +19,11 @@ static bool resume_node(const struct pg_args *args, struct pg_error *error)
     return pg_ask(args, pg_question("resume"), show, NULL, error);
 }
 
+static bool reload_node(const struct pg_args *args, struct pg_error *error)
+{
+    return pg_ask(args, pg_question("reload"), show, NULL, error);
+}
+
 const struct pg_command pg_command_pause = {
     .name = "pause",
     .operands = "",
@@ -33,4 +38,12 @@ const struct pg_command pg_command_resume = {
     .summary = "Donate again, as far as the node's settings allow.",
     .flags = pg_json_flags,
     .run = resume_node,
+};
+
+const struct pg_command pg_command_reload = {
+    .name = "reload",
+    .operands = "",
+    .summary = "Have the node read config.xml again, as SIGHUP does.",
+    .flags = pg_json_flags,
+    .run = reload_node,
 };
