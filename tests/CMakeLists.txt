@@ -35,3 +35,13 @@ foreach(mock IN ITEMS driver nvml)
   target_link_libraries(mock_${mock} PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(mock_${mock} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mocks)
 endforeach()
+
+# The mock CUDA driver is built with NVIDIA's own headers, and compiles with the real NVRTC.
+find_path(CUDA_INCLUDE_DIR nvrtc.h PATHS /usr/local/cuda/include)
+find_library(NVRTC_LIBRARY nvrtc PATHS /usr/local/cuda/lib64)
+if(CUDA_INCLUDE_DIR AND NVRTC_LIBRARY)
+  add_library(mock_cuda MODULE e2e/mocks/cuda.c e2e/mocks/nvrtc.c)
+  target_include_directories(mock_cuda SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+  target_link_libraries(mock_cuda PRIVATE -Wl,--no-as-needed ${NVRTC_LIBRARY} ${CMAKE_DL_LIBS})
+  set_target_properties(mock_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/mocks)
+endif()

@@ -6,14 +6,15 @@ from collections import Counter
 import pytest
 
 EXIT_SKIPPED = 77
+NO_GPU = "no real GPU"  # the one reason that CI accepts
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "cuda_cases")
 
 
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     skipped = reporter.stats.get("skipped", [])
-    required = "CI" in os.environ
+    required = "CI" in os.environ and not all(NO_GPU in each.longrepr[2] for each in skipped)
     verdict = "cannot skip under CI" if required else "skipped"
     reasons = Counter((each.fspath, each.longrepr[2].removeprefix("Skipped: ")) for each in skipped)
     for (file, reason), count in reasons.items():

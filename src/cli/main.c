@@ -24,7 +24,7 @@ static const struct pg_command *const COMMANDS[] = {
 static void print_usage(FILE *to)
 {
     fputs("usage: peergrid COMMAND [FLAG...]\n\n"
-          "Runs an OpenCL kernel over the rows of a CSV file, here or on a swarm of peers.\n\n",
+          "Runs an OpenCL or CUDA kernel over the rows of a CSV file, here or on peers.\n\n",
           to);
     for (size_t i = 0; i < PG_COUNT(COMMANDS); i++)
         fprintf(to, "  %-9s %s\n", COMMANDS[i]->name, COMMANDS[i]->summary);

@@ -313,7 +313,7 @@ static bool run_job(const struct pg_args *args, struct pg_error *error)
 
 const struct pg_command pg_command_run = {
     .name = "run",
-    .operands = "KERNEL.cl [DATA.csv|-] | JOB.xml",
+    .operands = "KERNEL.cl|KERNEL.cu [DATA.csv|-] | JOB.xml",
     .summary = "Run a kernel over a table: on the swarm if this home has a node, or else here.",
     .least_operands = 1,
     .most_operands = 2,

@@ -4,15 +4,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* In OpenCL C, where a shift uses only as many bits of its count as it needs. */
+/* In OpenCL C, which CUDA_SPELLING makes CUDA. There a longer shift is undefined. */
 static const char *const INTEGER_OPERATIONS[PG_INTEGER_ANSWERS] = {
     "(uint)a + (uint)b",
     "(uint)a * (uint)b",
     "(uint)a / (uint)b",
     "(uint)a % (uint)b",
     "(uint)((int)a / (int)b)",
-    "(uint)a << (uint)b",
-    "(uint)((int)a >> (uint)b)",
+    "(uint)a << (b & 31)",
+    "(uint)((int)a >> (b & 31))",
     "mul_hi((uint)a, (uint)b)",
     "a + b",
     "a - b",
@@ -20,9 +20,9 @@ static const char *const INTEGER_OPERATIONS[PG_INTEGER_ANSWERS] = {
     "a / b",
     "a % b",
     "(long)a / (long)b",
-    "a << b",
-    "a >> b",
-    "(long)a >> b",
+    "a << (b & 63)",
+    "a >> (b & 63)",
+    "(long)a >> (b & 63)",
     "a ^ b",
     "min((long)a, (long)b)",
     "popcount(a)",
@@ -66,12 +66,22 @@ static void add_reals(const char *type, size_t operands, size_t answers, struct 
     pg_buf_add_text(out, "    }\n");
 }
 
-void pg_answers_source(bool has_double, struct pg_buf *out)
+static const char CUDA_SPELLING[] =
+    "typedef unsigned uint;\n"
+    "typedef unsigned long ulong;\n"
+    "#define global\n"
+    "#define mul_hi __umulhi\n"
+    "#define popcount __popcll\n"
+    "#define get_global_id(d) (blockIdx.x * blockDim.x + threadIdx.x)\n"
+    "__global__ ";
+
+void pg_answers_source(enum pg_language language, bool has_double, struct pg_buf *out)
 {
-    if (has_double)
+    if (has_double && language == PG_OPENCL)
         pg_buf_add_text(out, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+    pg_buf_add_text(out, language == PG_CUDA ? CUDA_SPELLING : "kernel ");
     pg_buf_printf(out,
-                  "kernel void selftest(global const ulong *in, global ulong *out)\n"
+                  "void selftest(global const ulong *in, global ulong *out)\n"
                   "{\n"
                   "    in += get_global_id(0) * %zu;\n"
                   "    out += get_global_id(0) * %zu;\n"

@@ -8,6 +8,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/rng.h"
+#include "job/program.h"
 
 enum { PG_INTEGER_ANSWERS = 20, PG_REAL_ANSWERS = 12 };
 
@@ -25,7 +26,7 @@ struct pg_answers {
 };
 
 /* Append the kernel. It is the same at every start, so that it is compiled only once. */
-void pg_answers_source(bool has_double, struct pg_buf *out);
+void pg_answers_source(enum pg_language language, bool has_double, struct pg_buf *out);
 
 /* Operands for which every operation is defined, and no result overflows or is denormal. */
 struct pg_operands pg_answers_draw(struct pg_rng *rng);

@@ -28,12 +28,14 @@ struct pg_view {
     size_t size;
     int64_t first;
     bool written;
+    size_t spare; /* bytes after them that padded groups may touch, to no effect */
 };
 
 /* By kernel dimension. `whole[1]` is 0 in a job of one dimension. */
 struct pg_ndrange {
     uint64_t whole[2], first[2], size[2], local[2];
     unsigned row_dimension; /* the other is always launched whole */
+    bool has_own_local; /* it is the job's, and then with padded groups need not divide `size` */
 };
 
 struct pg_driver; /* a back end's own state */
@@ -71,6 +73,7 @@ struct pg_backend {
 };
 
 const struct pg_backend *pg_opencl_backend(void);
+const struct pg_backend *pg_cuda_backend(void);
 
 static inline bool pg_param_is_buffer(const struct pg_param *param)
 {

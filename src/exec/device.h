@@ -15,6 +15,7 @@ struct pg_device {
     char driver[PG_DEVICE_TEXT_MAX];
     bool is_gpu; /* or any other device that is not the CPU */
     bool has_double;
+    uint32_t languages; /* a bit for each enum pg_language that it can run */
     uint32_t compute_units, mhz;
     uint64_t memory, max_buffer; /* bytes */
 

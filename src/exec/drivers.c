@@ -42,6 +42,14 @@ void pg_drivers_find(struct pg_drivers *drivers)
     free(entries);
 }
 
+bool pg_drivers_may_have_cuda(void)
+{
+    const char *folder = getenv(PG_CUDA_LIBRARIES);
+    if (folder && folder[0])
+        return strcmp(folder, "none") != 0;
+    return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
+}
+
 struct pg_id pg_drivers_fingerprint(void)
 {
     struct pg_buf facts = {0};

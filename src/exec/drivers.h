@@ -5,6 +5,9 @@
 
 #include "base/id.h"
 
+/* Names a folder that is searched first for the CUDA driver and NVRTC. */
+#define PG_CUDA_LIBRARIES "PEERGRID_CUDA_LIBRARIES"
+
 enum { PG_DRIVERS_MAX = 16, PG_DRIVER_NAME_MAX = 256 };
 
 /* Names of files in the loader's folder, in order. If it cannot be known which files the loader
@@ -15,6 +18,9 @@ struct pg_drivers {
 };
 
 void pg_drivers_find(struct pg_drivers *drivers);
+
+/* Whether it is worth asking for CUDA devices. Setting that variable to `none` says no. */
+bool pg_drivers_may_have_cuda(void);
 
 /* Changes when a driver is installed, upgraded or removed, or a GPU's device file comes or goes. */
 struct pg_id pg_drivers_fingerprint(void);

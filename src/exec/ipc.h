@@ -35,6 +35,7 @@ struct pg_setup {
     uint32_t version;
     int32_t parent;
     uint64_t max_memory;
+    uint32_t language; /* that is listed, or that the program is to be run in */
     bool need_sandbox, has_selector, is_guest;
 };
 
@@ -42,7 +43,7 @@ struct pg_setup {
 struct pg_task_header {
     uint64_t rows, columns, args, first, pieces;
     uint32_t row_dimension, local[2], share;
-    bool ties_rows, check, has_input, has_output;
+    bool ties_rows, pads_groups, check, has_input, has_output;
 };
 
 struct pg_ipc_files {

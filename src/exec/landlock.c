@@ -45,6 +45,7 @@ static const struct rule COMMON_RULES[] = {
     {"/lib", RUN},
     {"/lib64", RUN},
     {"/usr/local/lib/{*.so*,pocl,intel-opencl}", READ},
+    {"/usr/local/{nvidia,cuda*}/lib{,64}", READ},
     {"/usr/include", READ},
     {"/usr/share/pocl", READ},
     {"/usr/local/share/pocl", READ},
@@ -67,7 +68,7 @@ static const struct rule GPU_RULES[] = {
     {"/proc/self/maps", READ},      {"/proc/self/task", USE},
     {"/sys/bus/pci", READ},         {"/sys/class/drm", READ},
     {"/sys/devices/pci*", READ},    {"/sys/devices/virtual/kfd", READ},
-    {"/sys/module/nvidia*", READ},  {"/usr/local/{nvidia,cuda*}/lib{,64}", READ},
+    {"/sys/module/nvidia*", READ},
 };
 
 struct ruleset {
@@ -140,6 +141,8 @@ bool pg_landlock_apply(const char *writable_dir, bool has_gpu)
     const char *vendors = pg_drivers_own_place();
     if (vendors)
         allow(&ruleset, vendors, READ);
+    if (getenv(PG_CUDA_LIBRARIES))
+        allow(&ruleset, getenv(PG_CUDA_LIBRARIES), READ);
 
     const bool applied = allow(&ruleset, writable_dir, OWN) &&
                          syscall(SYS_landlock_restrict_self, ruleset.fd, 0) == 0;

@@ -167,8 +167,9 @@ static bool open_kernel(struct build *build, const char *name, cl_kernel *kernel
 static bool read_usage(struct build *build, const size_t required[3])
 {
     struct pg_signature *signature = build->signature;
-    const struct pg_usage usage = pg_usage_of(build->source, build->taken, build->scan.branches,
-                                              build->program->options, signature->entry);
+    const struct pg_usage usage =
+        pg_usage_of(PG_OPENCL, build->source, build->taken, build->scan.branches,
+                    build->program->options, signature->entry);
     if (usage.third_dimension || required[2] > 1)
         return pg_blame(build->failure, PG_FAULT_BUILD,
                         "the kernel %s uses dimension 2, and ranges of three dimensions are not "

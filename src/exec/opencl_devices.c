@@ -136,6 +136,7 @@ static struct pg_device describe(const struct pg_driver *cl, cl_device_id id)
     struct pg_device device = {
         .is_gpu = !(read_64(cl, id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU),
         .has_double = read_64(cl, id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+        .languages = 1U << PG_OPENCL,
         .compute_units = read_32(cl, id, CL_DEVICE_MAX_COMPUTE_UNITS),
         .mhz = read_32(cl, id, CL_DEVICE_MAX_CLOCK_FREQUENCY),
         .memory = read_64(cl, id, CL_DEVICE_GLOBAL_MEM_SIZE),

@@ -36,8 +36,8 @@ enum {
 static bool is_inherited(const char *variable)
 {
     static const char *const prefixes[] = {
-        "OCL_ICD_", "OPENCL_", "POCL_",    "OCLGRIND_", "CUDA_",  "NVIDIA_", "ROCR_",
-        "HSA_",     "GPU_",    "RUSTICL_", "ASAN_",     "UBSAN_", "LSAN_",   "TSAN_",
+        "OCL_ICD_", "OPENCL_",  "POCL_", "OCLGRIND_", "CUDA_", "NVIDIA_", "ROCR_",          "HSA_",
+        "GPU_",     "RUSTICL_", "ASAN_", "UBSAN_",    "LSAN_", "TSAN_",   "PEERGRID_CUDA_",
     };
     for (size_t i = 0; i < PG_COUNT(prefixes); i++)
         if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0)

@@ -36,7 +36,7 @@ static void suspect_range(const struct pg_runner *runner, const char *name, char
     else if (runner->signature.sees_groups && launch->local[0])
         snprintf(text, size,
                  "if each work-group writes one element, add --reduce %s=sum:%" PRIu64 "; ", name,
-                 launch->rows / launch->local[0]);
+                 (launch->rows + launch->local[0] - 1) / launch->local[0]);
 }
 
 static bool advise_output(const struct pg_runner *runner, const char *name, enum pg_stray stray,

@@ -91,6 +91,15 @@ bool pg_runner_open(struct pg_runner *runner, size_t arg, const struct pg_window
            pg_runner_fail_errno(runner, "map a buffer");
 }
 
+/* As far as a whole group past the last row, or past the last column of it. */
+static size_t room_for_padding(const struct pg_launch *launch, const struct pg_arg *arg)
+{
+    if (!launch->pads_groups || !pg_role_has_rows(arg->role))
+        return 0;
+    return pg_launch_row_unit(launch) * pg_arg_size(arg) +
+           launch->local[!launch->row_dimension] * pg_element_size(arg->element);
+}
+
 static bool attach(struct pg_runner *runner, size_t arg)
 {
     struct pg_slot *slot = &runner->slots[arg];
@@ -99,7 +108,8 @@ static bool attach(struct pg_runner *runner, size_t arg)
     const struct pg_arg *bound = &runner->work->launch.args[arg];
     const struct pg_view view = {slot->window.data,
                                  PG_MAX(slot->window.plan.size, pg_element_size(bound->element)),
-                                 slot->first, pg_role_is_written(bound->role)};
+                                 slot->first, pg_role_is_written(bound->role),
+                                 room_for_padding(&runner->work->launch, bound)};
     return runner->backend->attach(runner->driver, arg, &view, &runner->failure);
 }
 

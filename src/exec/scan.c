@@ -121,7 +121,7 @@ void pg_scan_free(struct pg_scan *scan)
     *scan = (struct pg_scan){0};
 }
 
-void pg_scan_mark_branches(const struct pg_scan *scan, struct pg_buf *out)
+void pg_scan_define_branches(const struct pg_scan *scan, struct pg_buf *out)
 {
     const char *copied = scan->text;
     size_t branch = 0;
@@ -134,7 +134,12 @@ void pg_scan_mark_branches(const struct pg_scan *scan, struct pg_buf *out)
         copied = last->text + last->size;
     }
     pg_buf_printf(out, "%s\n\n", copied);
-    for (size_t i = 0; i < branch; i++)
+}
+
+void pg_scan_mark_branches(const struct pg_scan *scan, struct pg_buf *out)
+{
+    pg_scan_define_branches(scan, out);
+    for (size_t i = 0; i < scan->branches; i++)
         pg_buf_printf(
             out, "#ifdef peergrid_branch_%zu\n__kernel void %s%zu(" PG_PROBE_PARAM ") {}\n#endif\n",
             i, PG_BRANCH_KERNEL, i);

@@ -31,7 +31,10 @@ struct pg_scan {
 struct pg_scan pg_scan_source(const char *source);
 void pg_scan_free(struct pg_scan *scan);
 
-/* Append the source, changed so that its list of kernels tells which branches were compiled. */
+/* Append the source, changed so that compiling branch N defines the macro peergrid_branch_N. */
+void pg_scan_define_branches(const struct pg_scan *scan, struct pg_buf *out);
+
+/* Likewise, and so that its list of OpenCL kernels tells which branches were compiled. */
 void pg_scan_mark_branches(const struct pg_scan *scan, struct pg_buf *out);
 
 /* Drop the tokens of each branch that is not `taken`, an array of scan->branches. Call it once. */

@@ -20,9 +20,14 @@ static struct pg_worker *start(const struct pg_worker_config *config, bool has_d
                                struct pg_error *error)
 {
     struct pg_buf source = {0};
-    pg_answers_source(has_double, &source);
-    struct pg_program program = {PG_OPENCL, pg_strdup("selftest.cl"),
-                                 pg_strdup(pg_buf_text(&source)), pg_strdup(""), pg_strdup("")};
+    pg_answers_source(config->language, has_double, &source);
+    struct pg_program program = {
+        config->language,
+        pg_strdup(config->language == PG_CUDA ? "selftest.cu" : "selftest.cl"),
+        pg_strdup(pg_buf_text(&source)),
+        pg_strdup(""),
+        pg_strdup(""),
+        NULL};
     struct pg_worker *worker = pg_worker_start(config, &program, pg_runner_clock(), error);
     pg_program_free(&program);
     pg_buf_free(&source);

@@ -149,7 +149,8 @@ static bool build(struct server *server)
 {
     struct pg_runner *runner = &server->runner;
     const struct pg_backend *backend = runner->backend;
-    const struct pg_program *program = &server->program;
+    const struct pg_program *program =
+        pg_program_for(&server->program, 1U << server->setup.language);
     const struct pg_id key = pg_cache_key(program, &runner->device, backend->revision());
     struct pg_compiled compiled = {0};
     pg_sandbox_limit_compiler(&server->sandbox);
@@ -166,6 +167,8 @@ static bool build(struct server *server)
             pg_cache_store(server->cache_dir, &key, &compiled);
     }
     runner->signature = compiled.signature;
+    /* Whichever twin's signature a job is bound to, the other must be able to run it. */
+    runner->signature.pads_groups = server->program.language == PG_CUDA;
     pg_buf_free(&compiled.binary);
     return loaded;
 }
@@ -241,6 +244,7 @@ static void unpack_task(struct server *server, const struct pg_ipc_files *files)
     launch->columns = header.columns;
     launch->row_dimension = header.row_dimension;
     launch->ties_rows = header.ties_rows;
+    launch->pads_groups = header.pads_groups;
     launch->count = header.args;
     memcpy(launch->local, header.local, sizeof launch->local);
     server->share = header.share;
@@ -286,7 +290,7 @@ static bool serve(struct server *server)
     struct pg_runner *runner = &server->runner;
     struct pg_device devices[PG_DEVICES_MAX];
     size_t count = 0;
-    runner->backend = pg_opencl_backend();
+    runner->backend = server->setup.language == PG_CUDA ? pg_cuda_backend() : pg_opencl_backend();
     runner->carry_on = carry_on;
     runner->max_memory = server->setup.max_memory;
     if (!confine(server))

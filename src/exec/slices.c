@@ -53,8 +53,9 @@ struct pg_slice pg_slice_plan(const struct pg_launch *launch, const struct pg_de
     if (!launch->local[0])
         choose_local(device, limits, along, rows, columns, range.local);
 
-    const uint64_t left_over = rows % range.local[along];
     const bool is_last = rows == end - first;
+    const uint64_t left_over = is_last && launch->pads_groups ? 0 : rows % range.local[along];
+    range.has_own_local = launch->local[0] != 0;
     range.row_dimension = along;
     range.whole[along] = launch->rows;
     range.whole[!along] = launch->columns;

@@ -134,11 +134,22 @@ static void fill(struct pg_bench *bench, size_t index, const struct pg_trial *tr
         pg_buf_add(&held->before, window, held->real.size);
 }
 
+/* What the threads beyond the job's last row may write, which is thrown away. */
+static size_t padding_of(const struct pg_bench *bench, size_t index)
+{
+    const struct pg_launch *launch = &bench->runner->work->launch;
+    const uint64_t unit = pg_launch_row_unit(launch);
+    if (!launch->pads_groups || !bench->runner->signature.sees_groups || bench->end != launch->rows)
+        return 0;
+    return (unit - launch->rows % unit) % unit * pg_arg_size(&launch->args[index]);
+}
+
 static bool wrote_outside(const struct pg_bench *bench, size_t index)
 {
     const struct pg_bench_arg *held = &bench->args[index];
     const uint8_t *window = bench->runner->slots[index].window.data;
-    const size_t after = held->own_at + held->own_size;
+    const size_t after =
+        PG_MIN(held->own_at + held->own_size + padding_of(bench, index), held->before.size);
     return held->before.size &&
            (memcmp(window, held->before.data, held->own_at) != 0 ||
             memcmp(window + after, held->before.data + after, held->before.size - after) != 0);

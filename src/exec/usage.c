@@ -8,12 +8,16 @@ enum trait {
     TAKES_DIMENSION = 1 << 2,
     COUNTS_DIMENSIONS = 1 << 3,
     MAY_BE_ATOMIC = 1 << 4,
+    HAS_MEMBERS = 1 << 5, /* x, y and z */
 };
 
-static const struct builtin {
+struct builtin {
     const char *name;
     unsigned traits;
-} BUILTINS[] = {
+};
+
+/* Each list ends with no name. */
+static const struct builtin OPENCL_BUILTINS[] = {
     {"get_work_dim", COUNTS_DIMENSIONS},
     {"get_global_id", TAKES_DIMENSION},
     {"get_global_size", TAKES_DIMENSION},
@@ -46,6 +50,31 @@ static const struct builtin {
     {"__nvvm_", IS_PREFIX | MAY_BE_ATOMIC},
     {"__asm", IS_PREFIX | MAY_BE_ATOMIC},
     {"asm", MAY_BE_ATOMIC},
+    {0},
+};
+
+/* Every kernel asks for its block, and is given the same answer however it is split. So only
+ * threads that work together see their groups. */
+static const struct builtin CUDA_BUILTINS[] = {
+    {"threadIdx", HAS_MEMBERS},
+    {"blockIdx", HAS_MEMBERS},
+    {"__shared__", SEES_GROUPS},
+    {"__activemask", SEES_GROUPS},
+    {"cooperative_groups", SEES_GROUPS},
+    {"__sync", IS_PREFIX | SEES_GROUPS},
+    {"__barrier", IS_PREFIX | SEES_GROUPS},
+    {"__shfl", IS_PREFIX | SEES_GROUPS},
+    {"__ballot", IS_PREFIX | SEES_GROUPS},
+    {"__any", IS_PREFIX | SEES_GROUPS},
+    {"__all", IS_PREFIX | SEES_GROUPS},
+    {"__uni", IS_PREFIX | SEES_GROUPS},
+    {"__match_", IS_PREFIX | SEES_GROUPS},
+    {"__reduce_", IS_PREFIX | SEES_GROUPS},
+    {"atomic", IS_PREFIX | MAY_BE_ATOMIC},
+    {"__nv_atomic", IS_PREFIX | MAY_BE_ATOMIC},
+    {"__asm", IS_PREFIX | SEES_GROUPS | MAY_BE_ATOMIC},
+    {"asm", SEES_GROUPS | MAY_BE_ATOMIC},
+    {0},
 };
 
 enum { BUILTIN_NAME_MAX = 32 };
@@ -57,6 +86,7 @@ struct unit {
 };
 
 struct search {
+    const struct builtin *builtins;
     struct pg_scan scan;
     PG_VEC(struct unit) units; /* sorted by name */
     PG_VEC(size_t) queue;      /* units reached and not yet read */
@@ -150,6 +180,30 @@ static void add_functions(struct search *search)
     sort_units(search);
 }
 
+/* C++ can call a function with no name in sight, so only kernels are units. */
+static void add_cuda_kernels(struct search *search)
+{
+    const struct pg_scan *scan = &search->scan;
+    size_t name = 0;
+    bool is_kernel = false;
+    for (size_t i = 0, next; i < scan->tokens.count; i = next) {
+        next = pg_scan_next_code(scan, i);
+        is_kernel |= !scan->tokens.items[i].directive && pg_scan_is(scan, i, "__global__");
+        if (is_kernel && pg_scan_is(scan, next, "(")) {
+            name = pg_scan_is(scan, i, "__attribute__") || pg_scan_is(scan, i, "__launch_bounds__")
+                       ? name
+                       : i;
+            next = pg_scan_skip_brackets(scan, next);
+        } else if (pg_scan_is(scan, i, "{") || pg_scan_is(scan, i, ";")) {
+            if (is_kernel && name && pg_scan_is(scan, i, "{"))
+                add_unit(search, name, next = pg_scan_skip_brackets(scan, i));
+            is_kernel = false;
+            name = 0;
+        }
+    }
+    sort_units(search);
+}
+
 static void reach(struct search *search, const struct pg_token *name)
 {
     for (size_t i = find_unit(search, search->units.count, name); i < search->units.count; i++) {
@@ -203,11 +257,15 @@ static void read_token(struct search *search, size_t index)
     if (!pg_token_is_word(token) || pg_scan_is(&search->scan, index, "work_group_size_hint"))
         return;
     reach(search, token);
-    for (size_t i = 0; i < PG_COUNT(BUILTINS); i++) {
-        const size_t size = strlen(BUILTINS[i].name);
-        if ((BUILTINS[i].traits & IS_PREFIX ? token->size >= size : token->size == size) &&
-            memcmp(token->text, BUILTINS[i].name, size) == 0)
-            note_builtin(search, &BUILTINS[i], dimension_asked(search, index));
+    for (const struct builtin *builtin = search->builtins; builtin->name; builtin++) {
+        const size_t size = strlen(builtin->name);
+        if (!(builtin->traits & IS_PREFIX ? token->size >= size : token->size == size) ||
+            memcmp(token->text, builtin->name, size) != 0)
+            continue;
+        note_builtin(search, builtin, dimension_asked(search, index));
+        search->usage.second_dimension |= builtin->traits & HAS_MEMBERS &&
+                                          pg_scan_is(&search->scan, index + 1, ".") &&
+                                          pg_scan_is(&search->scan, index + 2, "y");
     }
 }
 
@@ -249,9 +307,9 @@ static void read_every_unit(struct search *search)
 static void read_pasted_names(struct search *search)
 {
     read_every_unit(search);
-    for (size_t i = 0; i < PG_COUNT(BUILTINS); i++)
-        if (can_be_pasted(&search->scan, BUILTINS[i].name))
-            note_builtin(search, &BUILTINS[i], -1);
+    for (const struct builtin *builtin = search->builtins; builtin->name; builtin++)
+        if (can_be_pasted(&search->scan, builtin->name))
+            note_builtin(search, builtin, -1);
 }
 
 /* The source after a #define for each -D option. */
@@ -275,15 +333,16 @@ static struct pg_scan scan_with_options(const char *source, const char *options)
     return scan;
 }
 
-struct pg_usage pg_usage_of(const char *source, const bool *taken, size_t branches,
-                            const char *options, const char *entry)
+struct pg_usage pg_usage_of(enum pg_language language, const char *source, const bool *taken,
+                            size_t branches, const char *options, const char *entry)
 {
-    struct search search = {.scan = scan_with_options(source, options)};
+    struct search search = {.builtins = language == PG_CUDA ? CUDA_BUILTINS : OPENCL_BUILTINS,
+                            .scan = scan_with_options(source, options)};
     if (search.scan.branches == branches) /* else an option opened a comment */
         pg_scan_keep_branches(&search.scan, taken);
     search.in_unit = pg_alloc(search.scan.tokens.count, sizeof(bool));
     if (add_macros(&search))
-        add_functions(&search);
+        (language == PG_CUDA ? add_cuda_kernels : add_functions)(&search);
 
     reach(&search, &(struct pg_token){.text = entry, .size = strlen(entry)});
     if (search.queue.count == 0) /* no telling where the entry is */

@@ -74,6 +74,7 @@ static bool send_setup(struct pg_worker *worker, const struct pg_worker_config *
     setup.parent = getpid();
     setup.max_memory = config->max_memory;
     setup.need_sandbox = config->need_sandbox;
+    setup.language = config->language;
     setup.is_guest = config->is_guest;
     setup.has_selector = config->device != NULL;
     pg_buf_add(&worker->outgoing, &setup, sizeof setup);
@@ -158,6 +159,7 @@ static void pack_task(const struct pg_worker_task *task, struct pg_buf *out)
     memcpy(header.local, launch->local, sizeof header.local);
     header.share = task->share;
     header.ties_rows = launch->ties_rows;
+    header.pads_groups = launch->pads_groups;
     header.check = task->task->check;
     header.has_input = task->input >= 0;
     header.has_output = task->output >= 0;
@@ -222,6 +224,7 @@ static bool take_device(struct pg_bytes *body, struct pg_device *device)
     memcpy(&has_double, &sent.has_double, 1);
     *device = (struct pg_device){.is_gpu = is_gpu,
                                  .has_double = has_double,
+                                 .languages = sent.languages,
                                  .compute_units = sent.compute_units,
                                  .mhz = sent.mhz,
                                  .memory = sent.memory,

@@ -71,14 +71,16 @@ void pg_charter_encode(const struct pg_charter *charter, struct pg_buf *out)
     pg_buf_free(&launch);
 }
 
-static bool load_uneven_grid(const Pg__Ft__Charter *from, uint64_t unit, struct pg_grid *grid)
+static bool load_uneven_grid(const Pg__Ft__Charter *from, const struct pg_launch *launch,
+                             struct pg_grid *grid)
 {
     uint64_t row = 0;
     grid->chunks = from->n_chunk_lengths;
     grid->starts = pg_alloc(grid->chunks, sizeof *grid->starts);
     for (size_t i = 0; i < grid->chunks; i++) {
         const uint64_t length = from->chunk_lengths[i];
-        if (length == 0 || length > grid->rows - row || length % unit)
+        if (length == 0 || length > grid->rows - row ||
+            !pg_launch_has_edge_at(launch, row + length))
             return false;
         grid->starts[i] = row;
         row += length;
@@ -95,7 +97,7 @@ static bool load_grid(const Pg__Ft__Charter *from, struct pg_plan *plan)
     if (grid->rows == 0 || grid->chunk_rows == 0)
         return false;
     if (from->n_chunk_lengths)
-        return load_uneven_grid(from, unit, grid);
+        return load_uneven_grid(from, &plan->launch, grid);
     grid->chunks = (grid->rows - 1) / grid->chunk_rows + 1;
     return grid->chunks == 1 || grid->chunk_rows % unit == 0;
 }
@@ -155,7 +157,7 @@ bool pg_charter_may_cut(const struct pg_charter *charter, uint64_t row)
         return row == plan->grid.rows;
     if (pg_launch_keeps_chunks(&plan->launch))
         return pg_grid_start(&plan->grid, pg_grid_chunk_of(&plan->grid, row)) == row;
-    return row % pg_launch_row_unit(&plan->launch) == 0;
+    return pg_launch_has_edge_at(&plan->launch, row);
 }
 
 static bool could_be_task(const struct pg_charter *charter, struct pg_range rows)

@@ -3,8 +3,8 @@
 
 #include "job/bound.h"
 
-/* Every device can run groups of 64. */
-enum { DEFAULT_LOCAL = 64, DEFAULT_LOCAL_SIDE = 8 };
+/* Every device can run groups of 64, and most CUDA kernels are written for 256. */
+enum { DEFAULT_SIDE = 8, DEFAULT_CUDA_SIDE = 16 };
 
 static bool bind_extent(struct pg_bound *bound, const struct pg_rule *range, struct pg_error *error)
 {
@@ -120,8 +120,9 @@ static bool refuse_local(const struct pg_bound *bound, const uint32_t local[2],
 static void take_default(struct pg_bound *bound, uint32_t local[2])
 {
     const bool flat = bound->plan.launch.columns == 0;
-    local[0] = flat ? DEFAULT_LOCAL : DEFAULT_LOCAL_SIDE;
-    local[1] = flat ? 1 : DEFAULT_LOCAL_SIDE;
+    const uint32_t side = bound->signature.pads_groups ? DEFAULT_CUDA_SIDE : DEFAULT_SIDE;
+    local[0] = flat ? side * side : side;
+    local[1] = flat ? 1 : side;
     pg_buf_printf(&bound->notes,
                   "warning: '%s' works in groups and no local size was given, so it "
                   "is %" PRIu32,
@@ -149,7 +150,8 @@ bool pg_bind_range(struct pg_bound *bound, struct pg_error *error)
 
     /* A kernel that cannot see its groups gives the same answer in any, so where the user's size
      * does not divide the range, each device chooses. */
-    if (local[0] && divides(launch, local, 0) && divides(launch, local, 1))
+    launch->pads_groups = local[0] && bound->signature.pads_groups;
+    if (launch->pads_groups || (local[0] && divides(launch, local, 0) && divides(launch, local, 1)))
         memcpy(launch->local, local, sizeof local);
     else if (grouped)
         return refuse_local(bound, local, error);

@@ -306,11 +306,10 @@ static char *copy_or_empty(const char *text)
     return pg_strdup(text ? text : "");
 }
 
-bool pg_spec_load_program(const struct pg_spec *spec, struct pg_program *program,
-                          struct pg_error *error)
+static bool load_kernel(const struct pg_rule *kernel, struct pg_program *program,
+                        struct pg_error *error)
 {
     *program = (struct pg_program){0};
-    const struct pg_rule *kernel = pg_spec_kernel(spec);
     const char *path = pg_rule_get(kernel, "src");
     struct stat status;
     if (stat(path, &status) != 0)
@@ -322,7 +321,7 @@ bool pg_spec_load_program(const struct pg_spec *spec, struct pg_program *program
     const bool ok = copy.file && copy_file(&inliner, &copy);
     if (ok)
         *program = (struct pg_program){
-            .language = PG_OPENCL,
+            .language = pg_kernel_language(kernel),
             .name = quotable(copy.name),
             .source = pg_buf_take(&inliner.out),
             .entry = copy_or_empty(pg_rule_get(kernel, "entry")),
@@ -337,4 +336,24 @@ bool pg_spec_load_program(const struct pg_spec *spec, struct pg_program *program
     }
     pg_buf_free(&inliner.out);
     return ok;
+}
+
+static bool load_twin(const struct pg_rule *kernel, struct pg_program *program,
+                      struct pg_error *error)
+{
+    program->twin = pg_alloc(1, sizeof *program->twin);
+    return load_kernel(kernel, program->twin, error) &&
+           (strlen(program->source) + strlen(program->twin->source) <= PG_SOURCE_MAX ||
+            pg_fail_at(error, kernel->origin, "the two kernels' sources pass the limit of 4 MiB"));
+}
+
+bool pg_spec_load_program(const struct pg_spec *spec, struct pg_program *program,
+                          struct pg_error *error)
+{
+    const struct pg_rule *first = spec->rules[PG_RULE_KERNEL], *kernel = pg_spec_kernel(spec);
+    const struct pg_rule *twin = kernel == first ? first->next : first;
+    if (load_kernel(kernel, program, error) && (!twin || load_twin(twin, program, error)))
+        return true;
+    pg_program_free(program);
+    return false;
 }

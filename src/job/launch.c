@@ -105,8 +105,8 @@ static bool range_is_sound(const struct pg_launch *launch)
         return across == 0;
     if (across == 0 && launch->columns == 0)
         across = 1;
-    return across != 0 && along * across <= PG_LOCAL_MAX && launch->rows % along == 0 &&
-           columns % across == 0;
+    return across != 0 && along * across <= PG_LOCAL_MAX &&
+           (launch->pads_groups || (launch->rows % along == 0 && columns % across == 0));
 }
 
 bool pg_launch_is_sound(const struct pg_launch *launch)
@@ -132,6 +132,8 @@ static bool arg_fits(const struct pg_arg *arg, const struct pg_param *param)
 static bool local_fits(const struct pg_launch *launch, const struct pg_signature *signature)
 {
     const uint32_t *required = signature->required_local;
+    if (launch->pads_groups && !signature->pads_groups)
+        return false;
     if (required[0] == 0)
         return !signature->sees_groups || launch->local[0] != 0;
     return launch->local[0] == required[0] && PG_MAX(launch->local[1], 1) == PG_MAX(required[1], 1);
@@ -187,6 +189,7 @@ void pg_launch_encode(const struct pg_launch *launch, struct pg_buf *out)
     message.local_0 = launch->local[0];
     message.local_1 = launch->local[1];
     message.has_ties_rows = message.ties_rows = launch->ties_rows;
+    message.has_pads_groups = message.pads_groups = launch->pads_groups;
     message.args = list;
     message.n_args = launch->count;
     pg_wire_pack(&message.base, out);
@@ -222,6 +225,7 @@ bool pg_launch_decode(struct pg_bytes bytes, struct pg_launch *launch, struct pg
     launch->local[0] = message->local_0;
     launch->local[1] = message->local_1;
     launch->ties_rows = message->ties_rows;
+    launch->pads_groups = message->pads_groups;
     bool ok = message->n_args <= PG_ARGS_MAX;
     for (; ok && launch->count < message->n_args; launch->count++)
         ok = load_arg(message->args[launch->count], &launch->args[launch->count]);

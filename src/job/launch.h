@@ -37,6 +37,7 @@ struct pg_launch {
     unsigned row_dimension; /* 0 or 1 */
     uint32_t local[2];      /* by kernel dimension; zeros leave the choice to each device */
     bool ties_rows;         /* a row may use others of its chunk, beyond its halo and work-group */
+    bool pads_groups;       /* the local size need not divide the range */
     struct pg_arg args[PG_ARGS_MAX]; /* in the order of the kernel's parameters */
     size_t count;
 };
@@ -52,8 +53,13 @@ bool pg_launch_has_wholes(const struct pg_launch *launch);
 /* Set one array of a PG_ROLE_REDUCE argument to its operation's identity. */
 void pg_arg_fill_identity(const struct pg_arg *arg, void *array);
 
-/* Tasks start and end at multiples of this: the rows of one work-group, or 1. */
+/* Tasks start and end at multiples of this, or at the job's end: the rows of a work-group, or 1. */
 uint64_t pg_launch_row_unit(const struct pg_launch *launch);
+
+static inline bool pg_launch_has_edge_at(const struct pg_launch *launch, uint64_t row)
+{
+    return row == launch->rows || row % pg_launch_row_unit(launch) == 0;
+}
 
 bool pg_launch_reduces(const struct pg_launch *launch);
 

@@ -6,14 +6,16 @@
 #include "base/error.h"
 
 enum {
-    PG_SOURCE_MAX = 4 << 20,                     /* with its includes */
+    PG_SOURCE_MAX = 4 << 20,                     /* with its includes and its twin */
     PG_PROGRAM_MAX = PG_SOURCE_MAX + (64 << 10), /* encoded */
     PG_OPTIONS_MAX = 16 << 10,
     PG_PROGRAM_NAME_MAX = 255,
 };
 
 /* The values are sent: add only at the end. */
-enum pg_language { PG_OPENCL };
+enum pg_language { PG_OPENCL, PG_CUDA };
+
+enum { PG_LANGUAGES = PG_CUDA + 1 };
 
 /* Owns its strings, none of which is NULL. */
 struct pg_program {
@@ -22,10 +24,17 @@ struct pg_program {
     char *source;  /* local includes are inlined, with #line marks */
     char *entry;   /* "" if the source has only one kernel */
     char *options; /* from the allow-list */
+    struct pg_program *twin; /* of one in OpenCL: the same kernel in CUDA; or NULL. Owned */
 };
 
-/* Whether every build option is on the allow-list: -D, -cl-std and the maths flags. */
-bool pg_options_check(const char *options, struct pg_error *error);
+const char *pg_language_name(enum pg_language language);
+
+/* Itself or its twin, for a device that has a bit set for each of its `languages`; or NULL. CUDA
+ * is preferred, since whoever wrote both had a reason. */
+const struct pg_program *pg_program_for(const struct pg_program *program, unsigned languages);
+
+/* Whether every build option is on the allow-list: -D, the standard and the maths flags. */
+bool pg_options_check(enum pg_language language, const char *options, struct pg_error *error);
 
 void pg_program_encode(const struct pg_program *program, struct pg_buf *out);
 

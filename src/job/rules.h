@@ -79,7 +79,10 @@ bool pg_rule_is_complete(const struct pg_rule *rule, struct pg_error *error);
 struct pg_rule *pg_spec_find(const struct pg_spec *spec, enum pg_rule_kind kind, const char *name,
                              const char *value);
 
-/* The OpenCL kernel, or NULL. */
+/* By its file's name. */
+enum pg_language pg_kernel_language(const struct pg_rule *kernel);
+
+/* Of twins, the one in OpenCL. */
 struct pg_rule *pg_spec_kernel(const struct pg_spec *spec);
 
 /* The table that is meant where none is named, or NULL. */

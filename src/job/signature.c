@@ -58,6 +58,7 @@ void pg_signature_encode(const struct pg_signature *signature, struct pg_buf *ou
     message.sees_groups = signature->sees_groups;
     message.sees_second_dimension = signature->sees_second_dimension;
     message.has_lacks_atomics = message.lacks_atomics = signature->lacks_atomics;
+    message.has_pads_groups = message.pads_groups = signature->pads_groups;
     message.required_local_0 = signature->required_local[0];
     message.required_local_1 = signature->required_local[1];
     pg_wire_pack(&message.base, out);
@@ -97,6 +98,7 @@ bool pg_signature_decode(struct pg_bytes bytes, struct pg_signature *signature,
         .sees_groups = message->sees_groups,
         .sees_second_dimension = message->sees_second_dimension,
         .lacks_atomics = message->lacks_atomics,
+        .pads_groups = message->pads_groups,
         .required_local = {message->required_local_0, message->required_local_1},
     };
     bool ok = load_name(message->entry, signature->entry) &&

@@ -36,6 +36,7 @@ struct pg_signature {
     bool sees_groups;           /* its answer may depend on the work-group size */
     bool sees_second_dimension; /* it asks for an id or size of dimension 1 */
     bool lacks_atomics;         /* it surely uses none */
+    bool pads_groups;           /* as in CUDA: its last groups may reach beyond the range */
     uint32_t required_local[2]; /* reqd_work_group_size, or zeros */
 };
 

@@ -9,17 +9,22 @@ static bool has_extension(const struct pg_rule *kernel, const char *extension)
     return dot && strcasecmp(dot, extension) == 0;
 }
 
-static bool is_cuda(const struct pg_rule *kernel)
+enum pg_language pg_kernel_language(const struct pg_rule *kernel)
 {
-    return has_extension(kernel, ".cu");
+    return has_extension(kernel, ".cu") ? PG_CUDA : PG_OPENCL;
 }
 
 struct pg_rule *pg_spec_kernel(const struct pg_spec *spec)
 {
-    struct pg_rule *kernel = spec->rules[PG_RULE_KERNEL];
-    while (kernel && is_cuda(kernel))
-        kernel = kernel->next;
-    return kernel;
+    struct pg_rule *first = spec->rules[PG_RULE_KERNEL];
+    return first && first->next && pg_kernel_language(first) == PG_CUDA ? first->next : first;
+}
+
+static bool check_options(const struct pg_rule *kernel, struct pg_error *error)
+{
+    const char *options = kernel ? pg_rule_get(kernel, "options") : NULL;
+    return !options || pg_options_check(pg_kernel_language(kernel), options, error) ||
+           pg_fail_at(error, pg_rule_origin(kernel, "options"), "%s", error->text);
 }
 
 static bool check_kernels(const struct pg_spec *spec, struct pg_error *error)
@@ -28,23 +33,16 @@ static bool check_kernels(const struct pg_spec *spec, struct pg_error *error)
     if (!first)
         return pg_fail_at(error, spec->rules[PG_RULE_JOB]->origin,
                           "the job has no kernel; add <kernel src=\"FILE.cl\"/>");
-    if (!kernel)
-        return pg_fail_at(error, first->origin,
-                          "CUDA kernels are not supported by this version of peergrid; give an "
-                          "OpenCL kernel (.cl)");
-
     if (has_extension(kernel, ".csv"))
         return pg_fail_at(error, kernel->origin,
                           "this is a table, not a kernel; the order is `run KERNEL.cl DATA.csv`");
 
     const struct pg_rule *second = first->next;
-    if (second && (second->next || is_cuda(first) == is_cuda(second)))
+    if (second && (second->next || pg_kernel_language(first) == pg_kernel_language(second)))
         return pg_fail_at(error, (second->next ? second->next : second)->origin,
                           "a job has one OpenCL kernel and at most one CUDA twin; remove this one");
 
-    const char *options = pg_rule_get(kernel, "options");
-    return !options || pg_options_check(options, error) ||
-           pg_fail_at(error, pg_rule_origin(kernel, "options"), "%s", error->text);
+    return check_options(first, error) && check_options(second, error);
 }
 
 /* No earlier rule of its kind has the same value for `name`. */

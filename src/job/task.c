@@ -18,7 +18,7 @@ struct pg_range pg_task_range(const struct pg_task *task)
 uint64_t pg_task_cut(const struct pg_task *task, const struct pg_launch *launch, uint64_t row)
 {
     if (!pg_launch_keeps_chunks(launch))
-        return row - row % pg_launch_row_unit(launch);
+        return pg_launch_has_edge_at(launch, row) ? row : row - row % pg_launch_row_unit(launch);
     uint64_t cut = task->first;
     for (size_t i = 0; i < task->pieces && task->ends[i] <= row; i++)
         cut = task->ends[i];
@@ -43,7 +43,7 @@ uint64_t pg_task_next_cut(const struct pg_task *task, const struct pg_launch *la
     if (cut > row)
         return cut;
     return pg_launch_keeps_chunks(launch) ? task->ends[pieces_before(task, row)]
-                                          : row + pg_launch_row_unit(launch);
+                                          : PG_MIN(row + pg_launch_row_unit(launch), end);
 }
 
 bool pg_task_has_part(const struct pg_task *task, const struct pg_launch *launch,
@@ -154,7 +154,8 @@ static bool load_task(const Pg__Form__Task *from, const struct pg_launch *launch
     uint64_t end = task->first;
     for (size_t i = 0; i < task->pieces; i++) {
         const uint64_t length = from->lengths[i];
-        if (length == 0 || length % unit || length > launch->rows - end)
+        if (length == 0 || length > launch->rows - end ||
+            !pg_launch_has_edge_at(launch, end + length))
             return false;
         end += length;
         task->ends[i] = end;

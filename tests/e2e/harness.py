@@ -27,13 +27,14 @@ PATIENCE = int(
 )  # seconds; only a test that is going to fail waits this long
 EXIT_SANITIZER = 99  # the default, 1, would pass for an ordinary failure
 
-# Whatever runs the tests, a node sees no desktop, battery or sensor but those that a test gives it.
+# A node sees no desktop, battery, sensor or GPU but those that a test gives it.
 HEADLESS = {
     "DISPLAY": "",
     "WAYLAND_DISPLAY": "",
     "DBUS_SESSION_BUS_ADDRESS": "unix:path=/dev/null/bus",
     "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/dev/null/bus",
     "PEERGRID_SYSROOT": "/dev/null",
+    "PEERGRID_CUDA_LIBRARIES": "none",
 }
 
 

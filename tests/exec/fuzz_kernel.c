@@ -2,6 +2,7 @@
  * taken as the compiler's options. */
 #include <assert.h>
 
+#include "exec/cuda/source.h"
 #include "exec/rewrite.h"
 #include "exec/usage.h"
 
@@ -11,6 +12,18 @@ static size_t count_lines(const char *text)
     for (; *text; text++)
         count += *text == '\n';
     return count;
+}
+
+static void find_cuda_kernel(const struct pg_scan *scan)
+{
+    static struct pg_signature signature;
+    static struct pg_failure failure;
+    char name[] = "k.cu", none[] = "";
+    struct pg_cuda_kernel kernel;
+    if (pg_cuda_find_kernel(scan, &(struct pg_program){PG_CUDA, name, scan->text, none, none, NULL},
+                            &kernel, &signature, &failure))
+        assert(pg_is_identifier(signature.entry) && kernel.params <= signature.count);
+    pg_cuda_kernel_free(&kernel);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -29,9 +42,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool *taken = pg_alloc(scan.branches, sizeof *taken);
     for (size_t i = 0; i < scan.branches; i++)
         taken[i] = size >> i % 8 & 1;
-    pg_usage_of(source, taken, scan.branches, options, signature.entry);
+    pg_usage_of(PG_CUDA, source, taken, scan.branches, options, signature.entry);
+    pg_usage_of(PG_OPENCL, source, taken, scan.branches, options, signature.entry);
 
     pg_scan_keep_branches(&scan, taken);
+    find_cuda_kernel(&scan);
     out.size = 0;
     if (pg_rewrite_in_place(&scan, &signature, &out)) {
         assert(strstr(pg_buf_text(&out), "-= peergrid_before_0;"));

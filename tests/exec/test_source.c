@@ -5,7 +5,7 @@
 
 static struct pg_usage usage_with(const char *source, const char *options)
 {
-    return pg_usage_of(source, NULL, 0, options, "k");
+    return pg_usage_of(PG_OPENCL, source, NULL, 0, options, "k");
 }
 
 static struct pg_usage usage(const char *source)
@@ -64,8 +64,10 @@ TEST(only_branches_that_were_compiled_count)
 {
     const char *source = "kernel void k() {\n#ifdef A\n#if B\n#endif\nbarrier(0);\n"
                          "#else\nget_global_id(1);\n#endif\n}";
-    const struct pg_usage first = pg_usage_of(source, (bool[]){true, false, false}, 3, "", "k");
-    const struct pg_usage second = pg_usage_of(source, (bool[]){false, false, true}, 3, "", "k");
+    const struct pg_usage first =
+        pg_usage_of(PG_OPENCL, source, (bool[]){true, false, false}, 3, "", "k");
+    const struct pg_usage second =
+        pg_usage_of(PG_OPENCL, source, (bool[]){false, false, true}, 3, "", "k");
     assert_true(first.groups && !first.second_dimension);
     assert_true(!second.groups && second.second_dimension);
 }

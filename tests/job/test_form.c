@@ -166,9 +166,9 @@ TEST(only_listed_build_options_pass)
     static const char *const refused[] = {"-I.",        "-D",      "-D -I.", "-DA=\"b -I.\"",
                                           "-DA=1\t-I.", "-DA=b\\", "-g",     "-cl-std=CL1.2x"};
     for (size_t i = 0; i < PG_COUNT(allowed); i++)
-        assert_ok(pg_options_check(allowed[i], &error), &error);
+        assert_ok(pg_options_check(PG_OPENCL, allowed[i], &error), &error);
     for (size_t i = 0; i < PG_COUNT(refused); i++)
-        assert_false(pg_options_check(refused[i], &error));
+        assert_false(pg_options_check(PG_OPENCL, refused[i], &error));
 }
 
 /* Peers of every later release must go on reading these bytes. */

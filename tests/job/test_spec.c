@@ -199,7 +199,8 @@ TEST(rules_must_agree_with_each_other)
 {
     static const char *const cases[][2] = {
         {"<job/>", "the job has no kernel"},
-        {"<job><kernel src='k.cu'/></job>", "CUDA kernels are not supported by this version"},
+        {"<job><kernel src='k.cl'/><kernel src='k.cu' options='-cl-mad-enable'/></job>",
+         "such as --use_fast_math"},
         {"<job><kernel src='t.CSV'/></job>", "this is a table, not a kernel"},
         {"<job><kernel src='k.cl' options='-I/etc'/></job>",
          "job.xml:1: the build option '-I/etc'"},
@@ -226,8 +227,6 @@ TEST(bad_flags_are_refused_by_name)
     assert_spec_refused(LINE("", "options -include x"), "--options: the build option '-include'");
     assert_spec_refused(LINE("", "header no"), "the job has no input table");
     assert_spec_refused(LINE("", "sweep a=1,2"), "unknown flag --sweep");
-    assert_null(pg_spec_from_kernel("k.cu", NULL, &error));
-    assert_contains(error.text, "not supported by this version");
 }
 
 static void assert_repeat_refused(const char *part, size_t times, const char *expected)

@@ -95,7 +95,7 @@ struct pg_range pg_unit_rows(const struct pg_court *court, uint64_t unit)
     const uint64_t rows = pg_launch_row_unit(&court->plan->launch);
     if (court->verdict->unit == PG_UNIT_CHUNK)
         return (struct pg_range){pg_grid_start(grid, unit), pg_grid_start(grid, unit + 1)};
-    return (struct pg_range){unit * rows, (unit + 1) * rows};
+    return (struct pg_range){unit * rows, PG_MIN((unit + 1) * rows, court->plan->grid.rows)};
 }
 
 uint64_t pg_units_in(const struct pg_court *court, struct pg_range rows)

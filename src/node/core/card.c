@@ -22,6 +22,8 @@ static PgMsgDevice describe_device(const struct pg_device *device, unsigned inde
     described.is_gpu = device->is_gpu;
     described.has_double = device->has_double;
     described.compute_units = device->compute_units;
+    described.has_languages = device->languages > 1;
+    described.languages = device->languages;
     described.mhz = device->mhz;
     described.memory = device->memory;
     return described;
@@ -33,6 +35,7 @@ static struct pg_donated read_device(const PgMsgDevice *described)
                                  .device = {.is_gpu = described->is_gpu,
                                             .has_double = described->has_double,
                                             .compute_units = described->compute_units,
+                                            .languages = described->languages,
                                             .mhz = described->mhz,
                                             .memory = described->memory}};
     pg_text_copy_line(donated.device.name, PG_DEVICE_TEXT_MAX, described->name);

@@ -4,6 +4,7 @@
 #include <sodium.h>
 
 #include "base/text.h"
+#include "job/program.h"
 
 enum { BASE64 = sodium_base64_VARIANT_ORIGINAL };
 
@@ -82,6 +83,11 @@ json_t *pg_json_device(const struct pg_device *device, unsigned index)
     set(object, "driver", pg_json_text(device->driver[0] ? device->driver : NULL));
     set(object, "type", json_string(device->is_gpu ? "gpu" : "cpu"));
     set(object, "double", json_boolean(device->has_double));
+    json_t *languages = json_array();
+    for (unsigned i = 0; i < PG_LANGUAGES; i++)
+        if (device->languages >> i & 1)
+            json_array_append_new(languages, json_string(i == PG_CUDA ? "cuda" : "opencl"));
+    set(object, "languages", languages);
     set_count(object, "compute_units", device->compute_units);
     set_count(object, "mhz", device->mhz);
     set_count(object, "memory", device->memory);

@@ -9,18 +9,54 @@
 #include "node/host/logs.h"
 #include "node/host/own_devices.h"
 
-/* Listing costs a process, so it is done only if the user has said something about the device. */
-static bool choose_device(const char *home, struct pg_request *request, struct pg_device_path *path,
-                          struct pg_error *error)
+/* The languages that the program has a source in. */
+static unsigned languages_of(const struct pg_request *request)
+{
+    struct pg_program program;
+    struct pg_error error;
+    unsigned languages = 0;
+    if (pg_program_decode(pg_buf_bytes(&request->program), &program, &error))
+        languages = 1U << program.language | (program.twin ? 1U << program.twin->language : 0);
+    pg_program_free(&program);
+    return languages;
+}
+
+/* The best that can run it, as a bit; or 0. */
+static uint32_t best_for(const struct pg_inventory *found, unsigned languages)
+{
+    struct pg_device able[PG_DEVICES_MAX];
+    size_t indices[PG_DEVICES_MAX], count = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        indices[count] = i;
+        able[count] = found->devices[i];
+        count += (found->devices[i].languages & languages) != 0;
+    }
+    return count ? 1U << indices[pg_device_select(able, count, NULL)] : 0;
+}
+
+/* Listing costs a process, so it is done only if the user has said something about the device, or
+ * there is a source in CUDA. */
+static bool choose_device(const char *home, struct pg_request *request,
+                          struct pg_host_config *config, struct pg_error *error)
 {
     struct pg_inventory found;
+    const unsigned languages = languages_of(request);
     uint32_t chosen;
-    if (!request->device && !request->terms.require[0])
+    config->node.devices[0].languages = 1U << PG_OPENCL;
+    if (!request->device && !request->terms.require[0] && languages == 1U << PG_OPENCL)
         return true;
-    if (!pg_devices_list(home, PG_LISTING_LIMIT, &found, error) ||
-        !pg_own_devices_among(request, found.devices, found.count, 0, &chosen, error))
+    if (!pg_devices_list(home, PG_LISTING_LIMIT, &found, error))
         return false;
-    *path = found.paths[__builtin_ctz(chosen)];
+    const uint32_t best = best_for(&found, languages);
+    if (!best && languages == 1U << PG_CUDA)
+        return pg_fail(error, PG_FAILED,
+                       "no device here can run a CUDA kernel: %s. A node can send it to peers that "
+                       "have one, and a job may have a twin in OpenCL",
+                       found.no_cuda[0] ? found.no_cuda : "there is no NVIDIA GPU");
+    if (!pg_own_devices_among(request, found.devices, found.count, best, &chosen, error))
+        return false;
+    config->paths[0] = found.paths[__builtin_ctz(chosen)];
+    config->node.devices[0] = found.devices[__builtin_ctz(chosen)];
     free(request->device);
     request->device = pg_format("%d", __builtin_ctz(chosen));
     request->terms.require[0] = '\0';
@@ -72,20 +108,15 @@ bool pg_lone_run(const char *home, struct pg_request *request, pg_time launch_li
         return false;
 
     request->local = true;
-    struct pg_device_path path = {0};
-    if (!choose_device(home, request, &path, error))
-        return false;
-
     struct pg_host host = {.config = {.node = {.identity = identity,
                                                .device_count = 1,
                                                .max_memory = pg_host_default_memory()},
                                       .home = home,
                                       .own_devices = 1,
                                       .lone = true,
-                                      .paths = {path},
                                       .launch_limit = launch_limit}};
     pg_host_default_name(host.config.node.name);
-    if (!pg_host_open(&host, error))
+    if (!choose_device(home, request, &host.config, error) || !pg_host_open(&host, error))
         return false;
 
     const bool started = start(&host, request, watcher, error);

@@ -26,7 +26,9 @@ struct pg_policy pg_request_policy(const struct pg_request *request)
     struct pg_program program;
     struct pg_error error;
     if (!request->local && pg_program_decode(pg_buf_bytes(&request->program), &program, &error)) {
-        policy.exact = !pg_may_use_floats(program.source, program.options);
+        /* C++ makes floats of integers unasked, as in sqrt(2). */
+        policy.exact = !pg_program_for(&program, 1U << PG_CUDA) &&
+                       !pg_may_use_floats(program.source, program.options);
         pg_program_free(&program);
     }
     return policy;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "exec/failure.h"
 #include "node/host/assignment.h"
 #include "node/host/blob_store.h"
 #include "node/host/cache.h"
@@ -282,30 +283,32 @@ static bool read_program(const struct pg_payload *blob, struct pg_program *progr
 }
 
 static struct pg_worker *start_worker(const struct pg_host *host, const struct pg_action *action,
-                                      const struct pg_payload *blob, struct pg_error *error)
+                                      const struct pg_program *program, struct pg_failure *failure)
 {
-    const struct pg_device_path *path = &host->config.paths[action->device];
+    const struct pg_device *device = &host->config.node.devices[action->device];
+    const struct pg_program *source = pg_program_for(program, device->languages);
+    const bool own = is_owner(host, &action->peer);
+    if (!source) {
+        (void)pg_blame(failure, PG_FAULT_UNFIT,
+                       "%s cannot run %s kernels; a job may have a twin in %s", device->name,
+                       pg_language_name(program->language),
+                       pg_language_name(program->language == PG_CUDA ? PG_OPENCL : PG_CUDA));
+        return NULL;
+    }
     char folder[128];
     snprintf(folder, sizeof folder, "cache/%s", pg_id_hex(&action->peer).text);
-    char *cache_dir = pg_home_folder(host->config.home, folder, error);
-    const struct pg_worker_config config = {
-        .executable = PG_OWN_EXECUTABLE,
-        .cache_dir = cache_dir,
-        .driver = path->driver,
-        .device = path->device[0] ? path->device : NULL,
-        .is_guest = !is_owner(host, &action->peer),
-        .need_sandbox = !is_owner(host, &action->peer) && !host->config.no_sandbox,
-        .max_memory =
-            is_owner(host, &action->peer) ? pg_host_default_memory() : host->config.node.max_memory,
-        .build_limit = BUILD_LIMIT,
-        .launch_limit = host->config.launch_limit};
-
-    struct pg_program program;
-    struct pg_worker *worker = NULL;
-    if (cache_dir && read_program(blob, &program, error)) {
-        worker = pg_worker_start(&config, &program, pg_host_now(), error);
-        pg_program_free(&program);
-    }
+    char *cache_dir = pg_home_folder(host->config.home, folder, &failure->error);
+    struct pg_worker_config config = {.executable = PG_OWN_EXECUTABLE,
+                                      .cache_dir = cache_dir,
+                                      .is_guest = !own,
+                                      .need_sandbox = !own && !host->config.no_sandbox,
+                                      .max_memory = own ? pg_host_default_memory()
+                                                        : host->config.node.max_memory,
+                                      .build_limit = BUILD_LIMIT,
+                                      .launch_limit = host->config.launch_limit};
+    pg_device_path_follow(&host->config.paths[action->device], source->language, &config);
+    struct pg_worker *worker =
+        cache_dir ? pg_worker_start(&config, program, pg_host_now(), &failure->error) : NULL;
     free(cache_dir);
     return worker;
 }
@@ -395,11 +398,15 @@ static struct warm *find_or_start(struct pg_host *host, const struct pg_action *
     if (!blob)
         return NULL;
     retire_excess(host->workers);
-    struct pg_error error;
-    struct pg_worker *worker = start_worker(host, action, blob, &error);
+    struct pg_failure failure = {.fault = PG_FAULT_MACHINE};
+    struct pg_program program = {0};
+    struct pg_worker *worker = read_program(blob, &program, &failure.error)
+                                   ? start_worker(host, action, &program, &failure)
+                                   : NULL;
+    pg_program_free(&program);
     pg_payload_drop(blob);
     if (!worker) {
-        answer_fault(host, action->device, PG_FAULT_MACHINE, error.text);
+        answer_fault(host, action->device, failure.fault, failure.error.text);
         return NULL;
     }
     struct warm *warm = adopt(host, action, worker);

@@ -62,20 +62,19 @@ static bool may_donate(const struct pg_donation_request *request,
 /* Confined as for a peer's kernel, so that a driver which cannot work that way shows it now. */
 static enum pg_selftest_result run_test(const struct pg_donation_request *request,
                                         const struct pg_inventory *found, size_t index,
-                                        struct pg_error *error)
+                                        enum pg_language language, struct pg_error *error)
 {
     char *cache_dir = pg_home_folder(request->home, "cache/devices", error);
     if (!cache_dir)
         return PG_SELFTEST_UNFINISHED;
-    const struct pg_worker_config worker = {.executable = PG_OWN_EXECUTABLE,
-                                            .cache_dir = cache_dir,
-                                            .driver = found->paths[index].driver,
-                                            .device = found->paths[index].device,
-                                            .is_guest = request->gives_way,
-                                            .need_sandbox = !request->no_sandbox,
-                                            .max_memory = pg_host_default_memory(),
-                                            .build_limit = BUILD_LIMIT,
-                                            .launch_limit = LAUNCH_LIMIT};
+    struct pg_worker_config worker = {.executable = PG_OWN_EXECUTABLE,
+                                      .cache_dir = cache_dir,
+.is_guest = request->gives_way,
+.need_sandbox = !request->no_sandbox,
+.max_memory = pg_host_default_memory(),
+                                      .build_limit = BUILD_LIMIT,
+                                      .launch_limit = LAUNCH_LIMIT};
+    pg_device_path_follow(&found->paths[index], language, &worker);
     uint64_t seed;
     randombytes_buf(&seed, sizeof seed);
     const enum pg_selftest_result result =
@@ -84,12 +83,30 @@ static enum pg_selftest_result run_test(const struct pg_donation_request *reques
     return result;
 }
 
+/* A device that passes in OpenCL is of use whatever is wrong with its CUDA. */
+static enum pg_selftest_result run_tests(const struct pg_donation_request *request,
+                                         struct pg_inventory *found, size_t index,
+                                         struct pg_error *error)
+{
+    struct pg_device *device = &found->devices[index];
+    const bool has_both = device->languages == (1U << PG_OPENCL | 1U << PG_CUDA);
+    const enum pg_selftest_result result = run_test(
+        request, found, index, device->languages >> PG_OPENCL & 1 ? PG_OPENCL : PG_CUDA, error);
+    if (result == PG_SELFTEST_PASSED && has_both &&
+        run_test(request, found, index, PG_CUDA, error) != PG_SELFTEST_PASSED) {
+        device->languages = 1U << PG_OPENCL;
+        pg_log("warning: %s will run no CUDA kernel, since it failed the self-test in CUDA: %s",
+               device->name, error->text);
+    }
+    return result;
+}
+
 /* The log has all of a compiler's report, and the status as much as one line holds. */
 static void test_device(const struct pg_donation_request *request, struct pg_donation *donation,
                         size_t index)
 {
     struct pg_error error;
-    const enum pg_selftest_result result = run_test(request, &donation->found, index, &error);
+    const enum pg_selftest_result result = run_tests(request, &donation->found, index, &error);
     donation->passed |= (uint32_t)(result == PG_SELFTEST_PASSED) << index;
     donation->wrong |= (uint32_t)(result == PG_SELFTEST_WRONG) << index;
     donation->is_doubtful |= result == PG_SELFTEST_UNFINISHED;
@@ -108,6 +125,7 @@ static void recall_tests(struct pg_donation *donation, const struct pg_donation 
         const int was = pg_inventory_find(&before->found, &donation->found, i);
         if (was < 0)
             continue;
+        donation->found.devices[i].languages = before->found.devices[was].languages;
         donation->passed |= (before->passed >> was & 1) << i;
         donation->wrong |= (before->wrong >> was & 1) << i;
         if (before->wrong >> was & 1)

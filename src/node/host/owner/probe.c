@@ -52,6 +52,8 @@ static void log_news(const struct pg_donation *donation, const struct pg_donatio
     const char *trouble = donation->found.trouble;
     if (trouble[0] && (!before || strcmp(trouble, before->found.trouble) != 0))
         pg_log("warning: %s; it will be asked again", trouble);
+    if (donation->found.no_cuda[0] && !before)
+        pg_log("CUDA kernels cannot run here: %s", donation->found.no_cuda);
     for (size_t i = 0; i < donation->found.count; i++) {
         const int was = before ? pg_inventory_find(&before->found, &donation->found, i) : -1;
         if (donation->donated >> i & 1 && !(was >= 0 && before->donated >> was & 1))
