@@ -51,6 +51,7 @@ need_for_building() {
     need libuv1-dev library libuv
     need libxcb-screensaver0-dev library xcb-screensaver
     need libxml2-dev library libxml-2.0
+    need libzstd-dev library libzstd
     need opencl-c-headers header CL/cl.h
     need ocl-icd-libopencl1 opencl_loader
 }

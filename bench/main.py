@@ -11,13 +11,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+from blob import blob
 from checking import checking
 from courtesy import courtesy
 from failover import failover
 from measure import Command, interleave, print_comparison, print_heading
+from overhead import bare, cold, scaling
 from sabotage import compare_policies
 from scheduler import compare_planning
 from sharing import replay, sharing, staying_home
+from tasks import tasks
 from workloads import Bench
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -70,19 +73,13 @@ def swarm(bench: Bench, runs: int) -> None:
     print_heading("Warm workers on loopback", "peergrid run", "Dask + PyOpenCL")
     with bench.swarm(5) as home:
         for workload in ("matmul-tall", "matmul-wide"):
-            # Left to itself, the scheduler may keep so small a job at home.
-            for name, flags in (("5 nodes", []), ("5 nodes, --remote", ["--remote"])):
-                ours, theirs = (
-                    bench.peergrid(workload, *flags, *UNCHECKED, home=home),
-                    bench.dask(workload, 5, runs),
-                )
-                beside_dask(f"{workload}: {name}", bench, ours, theirs, runs)
+            ours = bench.peergrid(workload, *UNCHECKED, home=home)
+            beside_dask(f"{workload}: 5 nodes", bench, ours, bench.dask(workload, 5, runs), runs)
     with bench.swarm(3) as home:
-        ours, theirs = (
-            bench.peergrid("stream", "--remote", *UNCHECKED, home=home),
-            bench.dask("stream", 2, runs),
-        )
-        beside_dask("stream: 2 donors, --remote", bench, ours, theirs, runs)
+        for workload in ("stream", "matmul-tall", "matmul-wide"):
+            ours = bench.peergrid(workload, "--remote", *UNCHECKED, home=home)
+            theirs = bench.dask(workload, 2, runs)
+            beside_dask(f"{workload}: 2 donors, --remote", bench, ours, theirs, runs)
 
 
 def detection(bench: Bench, runs: int) -> None:
@@ -115,7 +112,12 @@ PARTS = {
     for part in (
         lone,
         growth,
+        bare,
         swarm,
+        cold,
+        tasks,
+        blob,
+        scaling,
         sharing,
         staying_home,
         replay,

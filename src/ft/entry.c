@@ -8,7 +8,8 @@
 static void store_provenance(const struct pg_entry *entry, Pg__Ft__Entry *to)
 {
     to->has_seal = pg_seal_is_present(&entry->seal);
-    to->seal = pg_field_of(&entry->seal, sizeof entry->seal);
+    const struct pg_bytes seal = pg_seal_bytes(&entry->seal);
+    to->seal = pg_field_of(seal.data, seal.size);
     to->has_given = to->has_given_first = to->has_given_end = pg_range_size(entry->given.rows) > 0;
     to->given_first = entry->given.rows.first;
     to->given_end = entry->given.rows.end;

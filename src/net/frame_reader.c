@@ -2,7 +2,9 @@
 
 #include <assert.h>
 #include <sodium.h>
+#include <zstd.h>
 
+#include "base/alloc.h"
 #include "net/wire.h"
 
 static bool decrypt(struct pg_frame_reader *reader, struct pg_bytes sealed, uint8_t *to,
@@ -17,13 +19,18 @@ static bool broke_protocol(const char *how, struct pg_error *error)
     return pg_fail(error, PG_FAILED, "the other end broke the protocol: it sent %s", how);
 }
 
+static bool is_data(const struct pg_frame_reader *reader)
+{
+    return reader->kind == PG_FRAME_DATA || reader->kind == PG_FRAME_PACKED;
+}
+
 /* What is wrong with the header just read, or NULL. */
 static const char *fault_in_header(const struct pg_frame_reader *reader)
 {
     if (reader->stream >= PG_STREAMS || reader->length > PG_FRAME_BODY_MAX)
         return "a frame whose stream or length is out of range";
     const struct pg_frame_stream *stream = &reader->streams[reader->stream];
-    if (stream->size > 0 && reader->kind != PG_FRAME_DATA)
+    if (stream->size > 0 && !is_data(reader))
         return "another frame in the middle of a payload";
 
     switch (reader->kind) {
@@ -36,6 +43,7 @@ static const char *fault_in_header(const struct pg_frame_reader *reader)
             return "a payload on the control stream";
         return reader->length != PG_FRAME_OPEN_SIZE ? "a malformed payload size" : NULL;
     case PG_FRAME_DATA:
+    case PG_FRAME_PACKED:
         if (reader->length == 0)
             return "an empty piece of a payload";
         return reader->length > stream->size - stream->received ? "more data than it announced"
@@ -85,18 +93,41 @@ static bool read_open(struct pg_frame_reader *reader, struct pg_bytes sealed,
     return true;
 }
 
+/* `size` is the room at `to`, and becomes what was used of it. The library could also read formats
+ * of its own past, which no member sends and no peer should get to try. */
+static bool unpack(struct pg_frame_reader *reader, struct pg_bytes sealed, uint8_t *to,
+                   size_t *size, struct pg_error *error)
+{
+    static const uint8_t magic[] = {0x28, 0xb5, 0x2f, 0xfd};
+    const size_t length = reader->length;
+    uint8_t *packed = pg_buf_reserve(&reader->packed, length);
+    if (!decrypt(reader, sealed, packed, error))
+        return false;
+    if (!reader->unpacker && !(reader->unpacker = ZSTD_createDCtx()))
+        return pg_fail(error, PG_FAILED, "this node is out of memory");
+    const bool is_one_frame = length > sizeof magic && memcmp(packed, magic, sizeof magic) == 0 &&
+                              ZSTD_findFrameCompressedSize(packed, length) == length;
+    *size = is_one_frame ? ZSTD_decompressDCtx(reader->unpacker, to, *size, packed, length) : 0;
+    return (*size > 0 && !ZSTD_isError(*size)) ||
+           broke_protocol("compressed data that is malformed or too long", error);
+}
+
 static bool read_data(struct pg_frame_reader *reader, struct pg_bytes sealed,
                       struct pg_arrival *arrival, struct pg_error *error)
 {
     struct pg_frame_stream *stream = &reader->streams[reader->stream];
-    uint8_t *to = stream->target ? stream->target + stream->received
-                                 : pg_buf_reserve(&reader->scratch, reader->length);
-    if (!decrypt(reader, sealed, to, error))
+    const bool is_packed = reader->kind == PG_FRAME_PACKED;
+    size_t size = is_packed ? PG_MIN(stream->size - stream->received, (size_t)PG_FRAME_BODY_MAX)
+                            : reader->length;
+    uint8_t *to =
+        stream->target ? stream->target + stream->received : pg_buf_reserve(&reader->scratch, size);
+    if (!(is_packed ? unpack(reader, sealed, to, &size, error)
+                    : decrypt(reader, sealed, to, error)))
         return false;
     arrival->kind = PG_ARRIVED_DATA;
-    arrival->data = (struct pg_bytes){to, reader->length};
+    arrival->data = (struct pg_bytes){to, size};
     arrival->offset = stream->received;
-    stream->received += reader->length;
+    stream->received += size;
     reader->ended = stream->received == stream->size;
     return true;
 }
@@ -104,11 +135,20 @@ static bool read_data(struct pg_frame_reader *reader, struct pg_bytes sealed,
 static bool read_body(struct pg_frame_reader *reader, struct pg_bytes sealed,
                       struct pg_arrival *arrival, struct pg_error *error)
 {
-    if (reader->kind == PG_FRAME_DATA)
+    if (is_data(reader))
         return read_data(reader, sealed, arrival, error);
     if (reader->kind == PG_FRAME_OPEN)
         return read_open(reader, sealed, arrival, error);
     return read_part(reader, sealed, arrival, error);
+}
+
+static void free_buffers(struct pg_frame_reader *reader)
+{
+    pg_buf_free(&reader->carry);
+    pg_buf_free(&reader->scratch);
+    pg_buf_free(&reader->packed);
+    ZSTD_freeDCtx(reader->unpacker);
+    reader->unpacker = NULL;
 }
 
 /* The caller has seen the stream's last arrival. A quiet connection keeps no buffers. */
@@ -117,8 +157,7 @@ static void reset_stream(struct pg_frame_reader *reader)
     struct pg_frame_stream *stream = &reader->streams[reader->stream];
     pg_buf_free(&stream->message);
     *stream = (struct pg_frame_stream){0};
-    pg_buf_free(&reader->carry);
-    pg_buf_free(&reader->scratch);
+    free_buffers(reader);
     reader->ended = false;
 }
 
@@ -150,11 +189,25 @@ void pg_frame_reader_direct(struct pg_frame_reader *reader, unsigned stream, uin
     reader->streams[stream].target = target;
 }
 
+bool pg_frame_reader_is_streaming(const struct pg_frame_reader *reader)
+{
+    for (const struct pg_frame_stream *each = reader->streams; each < reader->streams + PG_STREAMS;
+         each++)
+        if (each->size >= PG_LARGE_PAYLOAD && each->received < each->size)
+            return true;
+    return false;
+}
+
+size_t pg_frame_reader_wants(const struct pg_frame_reader *reader)
+{
+    const size_t body = reader->in_body ? reader->length + PG_NOISE_TAG_SIZE : 0;
+    return body + PG_FRAME_HEADER_SIZE + PG_NOISE_TAG_SIZE - reader->carry.size;
+}
+
 void pg_frame_reader_free(struct pg_frame_reader *reader)
 {
     for (size_t i = 0; i < PG_STREAMS; i++)
         pg_buf_free(&reader->streams[i].message);
-    pg_buf_free(&reader->carry);
-    pg_buf_free(&reader->scratch);
+    free_buffers(reader);
     sodium_memzero(reader, sizeof *reader);
 }

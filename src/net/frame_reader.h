@@ -30,7 +30,8 @@ struct pg_frame_stream {
 /* Start from zero with `cipher` set. The rest is private. */
 struct pg_frame_reader {
     struct pg_cipher cipher;
-    struct pg_buf carry, scratch;
+    struct pg_buf carry, scratch, packed;
+    struct ZSTD_DCtx_s *unpacker;
     bool in_body; /* the header below has been read */
     bool ended;   /* and its frame was the last of a message or payload */
     uint8_t kind, stream;
@@ -44,6 +45,12 @@ bool pg_frame_reader_next(struct pg_frame_reader *reader, struct pg_bytes *input
 
 /* After an opening: decrypt the stream's payload straight into `target`, which has room for it. */
 void pg_frame_reader_direct(struct pg_frame_reader *reader, unsigned stream, uint8_t *target);
+
+/* Whether some of a large payload is still to come. */
+bool pg_frame_reader_is_streaming(const struct pg_frame_reader *reader);
+
+/* The bytes from here to the end of the next header. Input of that size need not be copied. */
+size_t pg_frame_reader_wants(const struct pg_frame_reader *reader);
 
 void pg_frame_reader_free(struct pg_frame_reader *reader);
 

@@ -1,6 +1,7 @@
 #include "net/frame_writer.h"
 
 #include <sodium.h>
+#include <zstd.h>
 
 #include "base/alloc.h"
 #include "net/wire.h"
@@ -8,6 +9,7 @@
 enum {
     BULK_STREAM = 1,
     BODY_SIZE = 60 * 1024, /* whole pages, for a receiver that writes to a file */
+    PACKING_LEVEL = 1,
 };
 
 struct pg_queued {
@@ -82,6 +84,11 @@ static void pop(struct pg_frame_writer *writer, struct pg_frame_queue *queue)
     writer->payload_memory -= memory_of(&item->payload);
     release(&item->payload);
     free(item);
+    if (!writer->bulk.first) { /* a quiet connection keeps no buffers */
+        ZSTD_freeCCtx(writer->packer);
+        writer->packer = NULL;
+        pg_buf_free(&writer->packed);
+    }
 }
 
 static void write_frame(struct pg_cipher *cipher, enum pg_frame_kind kind, uint8_t stream,
@@ -112,40 +119,66 @@ static void write_open(struct pg_cipher *cipher, struct pg_queued *item, uint8_t
     item->opened = true;
 }
 
-static bool write_data(struct pg_cipher *cipher, struct pg_queued *item, uint8_t stream,
-                       struct pg_buf *out, struct pg_error *error)
+/* It is `plain` itself unless it is smaller. */
+static struct pg_bytes compress(struct pg_frame_writer *writer, struct pg_bytes plain)
+{
+    if (!writer->packer && !(writer->packer = ZSTD_createCCtx()))
+        return plain;
+    uint8_t *to = pg_buf_reserve(&writer->packed, plain.size);
+    const size_t size = ZSTD_compressCCtx(writer->packer, to, plain.size - 1, plain.data,
+                                          plain.size, PACKING_LEVEL);
+    return ZSTD_isError(size) ? plain : (struct pg_bytes){to, size};
+}
+
+bool pg_frame_writer_stream(struct pg_frame_writer *writer, bool pack, struct pg_buf *out,
+                            struct pg_piece *piece, struct pg_error *error)
 {
     enum { BODY_AT = PG_FRAME_HEADER_SIZE + PG_NOISE_TAG_SIZE };
+    struct pg_queued *item = writer->bulk.first;
     const struct pg_outgoing *payload = &item->payload;
-    struct pg_bytes body = {.size = PG_MIN(payload->size - item->payload_sent, (size_t)BODY_SIZE)};
+    struct pg_bytes plain = {.size = PG_MIN(payload->size - item->payload_sent, (size_t)BODY_SIZE)};
     if (payload->bytes) {
-        body.data = payload->bytes + item->payload_sent;
+        plain.data = payload->bytes + item->payload_sent;
     } else {
         /* Read to where the body will lie, and encrypt it there. */
-        uint8_t *room = pg_buf_reserve(out, BODY_AT + body.size + PG_NOISE_TAG_SIZE) + BODY_AT;
-        if (!payload->read(payload->handle, item->payload_sent, room, body.size, error))
+        uint8_t *room = pg_buf_reserve(out, BODY_AT + plain.size + PG_NOISE_TAG_SIZE) + BODY_AT;
+        if (!payload->read(payload->handle, item->payload_sent, room, plain.size, error))
             return false;
-        body.data = room;
+        plain.data = room;
     }
-    write_frame(cipher, PG_FRAME_DATA, stream, body, out);
-    item->payload_sent += body.size;
+    pack &= !payload->verbatim;
+    const struct pg_bytes body = pack ? compress(writer, plain) : plain;
+    write_frame(&writer->cipher, body.size < plain.size ? PG_FRAME_PACKED : PG_FRAME_DATA,
+                BULK_STREAM, body, out);
+    item->payload_sent += plain.size;
     item->finished = item->payload_sent == payload->size;
+    *piece = (struct pg_piece){plain.size, body.size, pack, item->finished};
     return true;
+}
+
+bool pg_frame_writer_can_stream(const struct pg_frame_writer *writer)
+{
+    const struct pg_queued *item = writer->bulk.first;
+    return writer->streams && !writer->control.first && !writer->holds_bulk && item &&
+           item->opened && !item->finished && item->payload.size >= PG_LARGE_PAYLOAD;
 }
 
 bool pg_frame_writer_fill(struct pg_frame_writer *writer, struct pg_buf *out,
                           struct pg_error *error)
 {
-    while (out->size < BODY_SIZE &&
+    if (writer->bulk.first && writer->bulk.first->finished)
+        pop(writer, &writer->bulk);
+    while (out->size < BODY_SIZE && !pg_frame_writer_can_stream(writer) &&
            (writer->control.first || (writer->bulk.first && !writer->holds_bulk))) {
         struct pg_frame_queue *queue = writer->control.first ? &writer->control : &writer->bulk;
         const uint8_t stream = writer->control.first ? PG_CONTROL_STREAM : BULK_STREAM;
         struct pg_queued *item = queue->first;
+        struct pg_piece piece;
         if (item->sent < item->size || item->payload.size == 0)
             write_part(&writer->cipher, item, stream, out);
         else if (!item->opened)
             write_open(&writer->cipher, item, stream, out);
-        else if (!write_data(&writer->cipher, item, stream, out, error))
+        else if (!pg_frame_writer_stream(writer, false, out, &piece, error))
             return false;
         if (item->finished)
             pop(writer, queue);

@@ -21,20 +21,24 @@ struct pg_outgoing {
     void *handle;
     bool (*read)(void *handle, uint64_t offset, uint8_t *to, size_t size, struct pg_error *error);
     void (*release)(void *handle); /* called once, whether or not it was sent; may be NULL */
+    bool verbatim;                 /* it is never compressed */
 };
 
 struct pg_frame_queue {
     struct pg_queued *first, *last;
 };
 
-/* Zero-initialised means empty. Set `cipher` before asking for frames, and `holds_bulk` at any
+/* Zero-initialised means empty. Set `cipher` before asking for frames, and the next two at any
  * time; the rest is private. */
 struct pg_frame_writer {
     struct pg_cipher cipher;
     bool holds_bulk; /* the messages with payloads are to wait */
+    bool streams;    /* large payloads are left for pg_frame_writer_stream() */
     struct pg_frame_queue control, bulk;
     size_t backlog, payloads;
     uint64_t payload_memory;
+    struct ZSTD_CCtx_s *packer;
+    struct pg_buf packed;
 };
 
 /* Copies both; `payload` may be NULL. Fails if the message or the backlog is too large. */
@@ -45,6 +49,20 @@ bool pg_frame_writer_add(struct pg_frame_writer *writer, struct pg_bytes message
  * can take them: whatever is added later waits behind these. Fails if a payload cannot be read. */
 bool pg_frame_writer_fill(struct pg_frame_writer *writer, struct pg_buf *out,
                           struct pg_error *error);
+
+/* Whether the next frame would be a piece of a large payload. */
+bool pg_frame_writer_can_stream(const struct pg_frame_writer *writer);
+
+struct pg_piece {
+    size_t size, sent; /* before compression, and after */
+    bool was_tried, is_last;
+};
+
+/* Append that frame, compressed if `pack` is set and that makes it smaller. Call it again at will
+ * until the last piece, and then pg_frame_writer_fill(). It may be on another thread than
+ * pg_frame_writer_add(), at the same time. */
+bool pg_frame_writer_stream(struct pg_frame_writer *writer, bool pack, struct pg_buf *out,
+                            struct pg_piece *piece, struct pg_error *error);
 
 static inline bool pg_frame_writer_has_bulk(const struct pg_frame_writer *writer)
 {

@@ -70,9 +70,12 @@ TEST(a_seal_holds_only_for_what_its_author_said)
     const struct pg_task task = {0, (uint64_t[]){5, 10}, 2, false};
     const struct pg_task recut = {0, (uint64_t[]){4, 10}, 2, false};
     const struct pg_statement said = {{{1}}, &task, {{0, 20}, {{2}}}, {{3}}};
-    const struct pg_seal seal = pg_seal(&said, &ada, &crypto);
-    assert_true(pg_seal_holds(&seal, &said, &ada.id, &crypto));
-    assert_false(pg_seal_holds(&seal, &said, &bob.id, &crypto));
+    const struct pg_id id = pg_statement_id(&said);
+    struct pg_seal seal;
+    struct pg_seal_memo memo = {0};
+    pg_seal_all(&id, 1, &ada, &crypto, &seal);
+    assert_true(pg_seal_holds(&seal, &said, &ada.id, &crypto, &memo));
+    assert_false(pg_seal_holds(&seal, &said, &bob.id, &crypto, &memo));
 
     struct pg_statement others[] = {said, said, said, said, said};
     others[0].work.bytes[9]++;
@@ -81,7 +84,44 @@ TEST(a_seal_holds_only_for_what_its_author_said)
     others[3].given.digest.bytes[9]++;
     others[4].output.bytes[9]++;
     for (size_t i = 0; i < PG_COUNT(others); i++)
-        assert_false(pg_seal_holds(&seal, &others[i], &ada.id, &crypto));
+        assert_false(pg_seal_holds(&seal, &others[i], &ada.id, &crypto, &memo));
+}
+
+static unsigned verifications;
+
+static bool verify_and_count(const struct pg_public_key *key, const char *purpose,
+                             struct pg_bytes message, const struct pg_proof *proof)
+{
+    verifications++;
+    return pg_identity_verify(key, purpose, message, proof);
+}
+
+TEST(a_batch_of_any_size_costs_one_signature_and_each_seal_stands_alone)
+{
+    const struct pg_crypto crypto = {pg_identity_sign, verify_and_count};
+    const struct pg_identity ada = pg_identity_from_seed((uint8_t[PG_SEED_SIZE]){1});
+    const struct pg_task task = {0, (uint64_t[]){10}, 1, false};
+    struct pg_statement said[PG_SEAL_BATCH + 1];
+    struct pg_id ids[PG_SEAL_BATCH + 1];
+    for (size_t i = 0; i < PG_COUNT(said); i++) {
+        said[i] = (struct pg_statement){.task = &task, .output = {{(uint8_t)i}}};
+        ids[i] = pg_statement_id(&said[i]);
+    }
+    for (size_t count = 1; count <= PG_SEAL_BATCH; count++) {
+        struct pg_seal seals[PG_SEAL_BATCH];
+        struct pg_seal_memo memo = {0};
+        pg_seal_all(ids, count, &ada, &crypto, seals);
+        verifications = 0;
+        for (size_t i = 0; i < count; i++) {
+            const struct pg_seal sent = pg_seal_load(pg_seal_bytes(&seals[i]));
+            assert_true(pg_seal_holds(&sent, &said[i], &ada.id, &crypto, &memo));
+        }
+        assert_int_equal(verifications, 1);
+        for (size_t i = 0; i < count; i++)
+            assert_false(pg_seal_holds(&seals[i], &said[i + 1], &ada.id, &crypto, &memo));
+        seals[0].proof.bytes[0] ^= 1;
+        assert_false(pg_seal_holds(&seals[0], &said[0], &ada.id, &crypto, &memo));
+    }
 }
 
 TEST(a_conviction_voids_what_its_peer_wrote_and_tampering_what_it_passed_on)
@@ -139,6 +179,7 @@ int main(void)
         cmocka_unit_test(samples_have_the_size_that_the_row_statement_needs),
         cmocka_unit_test(audit_rates_earn_the_task_statement),
         cmocka_unit_test(a_seal_holds_only_for_what_its_author_said),
+        cmocka_unit_test(a_batch_of_any_size_costs_one_signature_and_each_seal_stands_alone),
         cmocka_unit_test(a_conviction_voids_what_its_peer_wrote_and_tampering_what_it_passed_on),
         cmocka_unit_test(a_bound_is_never_rounded_down),
     };

@@ -5,6 +5,7 @@ pg_test(frames USES pg_net)
 pg_test(identity USES pg_net)
 pg_test(invitation USES pg_net)
 pg_test(noise USES pg_net PkgConfig::JANSSON)
+pg_test(packing USES pg_net)
 pg_test(ticket USES pg_net)
 
 pg_fuzzer(frames USES pg_net)

@@ -1,5 +1,7 @@
 #include "support/test.h"
 
+#include <zstd.h>
+
 #include "base/rng.h"
 #include "net/frame_reader.h"
 #include "net/frame_writer.h"
@@ -67,8 +69,8 @@ static bool add_control(struct line *line, size_t size)
 
 static bool add_bulk(struct line *line, size_t size, uint64_t payload_size, bool mapped)
 {
-    const struct pg_outgoing payload = {payload_size, mapped ? line->noise : NULL, line, read_noise,
-                                        release};
+    const struct pg_outgoing payload = {
+        payload_size, mapped ? line->noise : NULL, line, read_noise, release, false};
     line->held++;
     return pg_frame_writer_add(&line->writer, (struct pg_bytes){line->noise, size}, &payload,
                                &line->error);
@@ -276,6 +278,65 @@ TEST(a_member_that_breaks_the_protocol_is_refused)
     assert_int_equal(line->log.size, 0);
 }
 
+/* Returns the bytes that the payload took on the wire. */
+static size_t stream_packed(struct line *line, uint64_t size, bool mapped)
+{
+    struct pg_piece piece = {0};
+    size_t sent = 0;
+    line->writer.streams = true;
+    assert_true(add_bulk(line, 1, size, mapped));
+    assert_true(step(line));
+    while (!piece.is_last) {
+        assert_true(pg_frame_writer_can_stream(&line->writer));
+        assert_true(pg_frame_writer_stream(&line->writer, true, &line->wire, &piece, &line->error));
+        sent += piece.sent;
+        assert_ok(deliver(line), &line->error);
+    }
+    assert_false(step(line));
+    assert_int_equal(line->held, 0);
+    return sent;
+}
+
+TEST(pieces_are_compressed_only_where_that_makes_them_smaller)
+{
+    struct line *line = *state;
+    assert_int_equal(stream_packed(line, 200000, true), 200000);
+    memset(line->noise + 100000, 7, 900000);
+    assert_in_range(stream_packed(line, 1000000, false), 100000, 102000);
+    assert_in_range(stream_packed(line, 1000001, true), 100000, 102000);
+    assert_string_equal(drain(line), "1+200000 1+1000000 1+1000001 ");
+}
+
+static void forge_packed(struct line *line, uint64_t announced, size_t size, size_t copies)
+{
+    uint8_t body[200];
+    size_t length = 0;
+    while (copies--)
+        length += ZSTD_compress(body + length, sizeof body - length, line->noise, size, 1);
+    forge_open(line, 1, announced);
+    forge(line, PG_FRAME_PACKED, 1, body, length);
+}
+
+TEST(compressed_data_cannot_outgrow_its_payload_or_a_frame)
+{
+    struct line *line = *state;
+    memset(line->noise, 0, NOISE_SIZE);
+    forge_packed(line, 1001, 1002, 1);
+    assert_refused(line, "malformed or too long");
+    forge_packed(line, NOISE_SIZE, PG_FRAME_BODY_MAX + 1, 1);
+    assert_refused(line, "malformed or too long");
+    forge_packed(line, 1000, 0, 1);
+    assert_refused(line, "malformed or too long");
+    forge_packed(line, 1000, 100, 2);
+    assert_refused(line, "malformed or too long");
+    forge_open(line, 1, 1000);
+    forge(line, PG_FRAME_PACKED, 1, "not zstd", 8);
+    assert_refused(line, "malformed or too long");
+    forge_packed(line, 1000, 1000, 1);
+    assert_ok(deliver(line), &line->error);
+    assert_string_equal(pg_buf_text(&line->log), "0+1000 ");
+}
+
 TEST(a_replayed_frame_is_refused)
 {
     struct line *line = *state;
@@ -298,6 +359,8 @@ int main(void)
         WITH_FIXTURE(streams_may_interleave),
         WITH_FIXTURE(a_member_that_breaks_the_protocol_is_refused),
         WITH_FIXTURE(a_replayed_frame_is_refused),
+        WITH_FIXTURE(pieces_are_compressed_only_where_that_makes_them_smaller),
+        WITH_FIXTURE(compressed_data_cannot_outgrow_its_payload_or_a_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -207,6 +207,10 @@ void pg_fetches_stored(struct pg_node *node, const struct pg_event *event)
         if (fetch->stage != STORING || !pg_id_equal(&fetch->id, &event->id) ||
             !pg_id_equal(&fetch->submitter, &event->peer))
             continue;
+        if (!event->error && fetch->size >= PG_LARGE_BLOB)
+            pg_act_log(node, "fetched blob %s from %s: %.1f MB in %.3f s",
+                       pg_id_short(&fetch->id).text, fetch->source->contact.name,
+                       (double)fetch->size / 1e6, pg_seconds(node->now - fetch->began_at));
         if (event->error && event->flag)
             source_failed(node, fetch, event->error->text);
         else

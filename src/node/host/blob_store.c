@@ -123,7 +123,7 @@ struct pg_payload *pg_blob_store_begin(const struct pg_blob_store *store, uint64
 {
     int fd = pg_file_temporary(store->path);
     if (fd >= 0)
-        return pg_payload_in_file(fd, size);
+        return pg_payload_to_keep(fd, size);
     pg_error_set_errno(error, PG_FAILED, "cannot create a file in %s", store->path);
     return NULL;
 }
@@ -178,7 +178,7 @@ enum pg_blob_outcome pg_blob_store_commit(const struct pg_blob_store *store,
     struct pg_id hash;
     if (payload->write_errno)
         return disk_failed(store, id, payload->write_errno, error);
-    if (!pg_file_hash(payload->fd, payload->size, &hash))
+    if (!pg_payload_hash(payload, &hash))
         return disk_failed(store, id, errno, error);
     if (!pg_id_equal(&hash, id)) {
         pg_error_set(error, PG_FAILED, "the bytes sent as blob %s do not match that hash",

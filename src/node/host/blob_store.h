@@ -29,7 +29,7 @@ enum pg_blob_outcome {
     PG_BLOB_DISK_FAILED /* this machine's fault */
 };
 
-/* Check a payload from pg_blob_store_begin() against `id`, and keep it. Reads and syncs the whole
+/* Check a payload from pg_blob_store_begin() against `id`, and keep it. It syncs the whole
  * file, so call it on a pool thread, while the loop holds a reference. Commits may run at once,
  * even of one blob. `error` is filled in unless the blob was stored. */
 enum pg_blob_outcome pg_blob_store_commit(const struct pg_blob_store *store,

@@ -1,13 +1,10 @@
 #include "node/host/link.h"
 
-#include <assert.h>
-#include <errno.h>
 #include <netinet/tcp.h>
 #include <sodium.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "table/file.h"
 
 enum {
     HANDSHAKE_MS = 10000,
@@ -24,6 +21,9 @@ static void free_link(struct pg_link *link)
     for (size_t i = 0; i < PG_STREAMS; i++)
         pg_payload_drop(link->incoming[i]);
     pg_buf_free(&link->out);
+    pg_buf_free(&link->receiver.buffer);
+    free(link->sender.failure);
+    free(link->receiver.failure);
     free(link->reason);
     free(link);
 }
@@ -40,13 +40,22 @@ static void on_closed(uv_handle_t *handle)
     free_link(link);
 }
 
+/* The socket's number must not pass to another file while a strand may use it. */
+bool pg_link_is_back(struct pg_link *link)
+{
+    if (link->state == PG_LINK_CLOSING && !link->sender.is_away && !link->receiver.is_away)
+        uv_close((uv_handle_t *)&link->tcp, on_closed);
+    return link->state != PG_LINK_CLOSING;
+}
+
 void pg_link_fail(struct pg_link *link, const char *reason)
 {
     if (link->state == PG_LINK_CLOSING)
         return;
     link->state = PG_LINK_CLOSING;
     link->reason = pg_strdup(reason);
-    uv_close((uv_handle_t *)&link->tcp, on_closed);
+    uv_read_stop((uv_stream_t *)&link->tcp);
+    pg_link_is_back(link);
     uv_close((uv_handle_t *)&link->timer, on_closed);
     uv_close((uv_handle_t *)&link->retry, on_closed);
 }
@@ -72,7 +81,7 @@ static const char *explain(const struct pg_link *link, int status)
     return uv_strerror(status);
 }
 
-static void fail_with(struct pg_link *link, int status)
+void pg_link_fail_with(struct pg_link *link, int status)
 {
     pg_link_fail(link, explain(link, status));
 }
@@ -95,105 +104,6 @@ static void on_deadline(uv_timer_t *timer)
     pg_link_fail(timer->data, explain_silence(timer->data));
 }
 
-/* Writing. One write of about a frame is under way at a time, and the rest waits in the channel. */
-
-static void flush(struct pg_link *link);
-
-static void on_written(uv_write_t *request, int status)
-{
-    struct pg_link *link = request->handle->data;
-    link->out.size = 0;
-    if (status < 0)
-        fail_with(link, status);
-    else
-        flush(link);
-}
-
-/* Closing outright while data is arriving would reset the connection, and the other end could
- * lose our last messages. So we end our half and wait for it to end its own. */
-static int on_drained(struct pg_link *link)
-{
-    pg_buf_free(&link->out);
-    if (link->state != PG_LINK_LINGERING || link->shut_down)
-        return 0;
-    link->shut_down = true;
-    return uv_shutdown(&link->shutdown, (uv_stream_t *)&link->tcp, NULL);
-}
-
-static void hold_if_throttled(struct pg_link *link)
-{
-    struct pg_link_owner *owner = link->owner;
-    struct pg_frame_writer *writer = &link->channel.writer;
-    const uint64_t now = uv_now(owner->loop);
-    writer->holds_bulk = owner->throttle.rate && pg_frame_writer_has_bulk(writer) &&
-                         pg_throttle_wait(&owner->throttle, now) > 0;
-    if (!writer->holds_bulk) {
-        link->held_since = 0;
-    } else if (!link->held_since) {
-        link->held_since = now;
-        owner->held(owner);
-    }
-}
-
-static void flush(struct pg_link *link)
-{
-    if (link->out.size > 0 || link->state == PG_LINK_CONNECTING || link->state == PG_LINK_CLOSING)
-        return;
-    if (link->kind == PG_LINK_RELAYED) {
-        pg_buf_add(&link->out, link->ticket.bytes, link->ticket_left);
-        link->ticket_left = 0;
-    }
-    hold_if_throttled(link);
-    struct pg_error error;
-    if (!pg_channel_output(&link->channel, &link->out, &error)) {
-        pg_link_fail(link, error.text);
-        return;
-    }
-    pg_throttle_spend(&link->owner->throttle, link->out.size);
-    const uv_buf_t bytes = {.base = (char *)link->out.data, .len = link->out.size};
-    int status = bytes.len > 0
-                     ? uv_write(&link->write, (uv_stream_t *)&link->tcp, &bytes, 1, on_written)
-                     : on_drained(link);
-    if (status < 0)
-        fail_with(link, status);
-}
-
-void pg_link_release(struct pg_link *link)
-{
-    link->held_since = 0;
-    flush(link);
-}
-
-static bool read_payload(void *handle, uint64_t offset, uint8_t *to, size_t size,
-                         struct pg_error *error)
-{
-    const struct pg_payload *payload = handle;
-    return pg_file_read_at(payload->fd, to, size, offset) ||
-           pg_fail_errno(error, PG_FAILED, "this node cannot read a file that it was sending");
-}
-
-static void release_payload(void *handle)
-{
-    pg_payload_drop(handle);
-}
-
-void pg_link_send(struct pg_link *link, struct pg_bytes message, struct pg_payload *payload)
-{
-    if (link->state > PG_LINK_UP)
-        return;
-    struct pg_outgoing outgoing = {.read = read_payload, .release = release_payload};
-    if (payload) {
-        outgoing.handle = pg_payload_hold(payload);
-        outgoing.size = payload->size;
-        outgoing.bytes = payload->bytes;
-    }
-    struct pg_error error;
-    if (pg_frame_writer_add(&link->channel.writer, message, payload ? &outgoing : NULL, &error))
-        flush(link);
-    else
-        pg_link_fail(link, error.text);
-}
-
 void pg_link_hang_up(struct pg_link *link)
 {
     link->owes_down = false;
@@ -201,113 +111,10 @@ void pg_link_hang_up(struct pg_link *link)
         pg_link_fail(link, NULL);
     } else if (link->state == PG_LINK_UP) {
         link->state = PG_LINK_LINGERING;
-        pg_frame_writer_drop_bulk(&link->channel.writer);
+        if (!link->sender.is_away)
+            pg_frame_writer_drop_bulk(&link->channel.writer);
         uv_timer_start(&link->timer, on_deadline, LINGER_MS, 0);
-        flush(link);
-    }
-}
-
-/* Reading */
-
-static void come_up(struct pg_link *link)
-{
-    const struct pg_transport_hooks *hooks = &link->owner->hooks;
-    link->state = PG_LINK_UP;
-    link->owes_down = true;
-    uv_timer_stop(&link->timer);
-    hooks->up(hooks->context, link->id, &link->channel.peer, &link->remote);
-}
-
-static void admit(struct pg_link *link, const struct pg_arrival *opening)
-{
-    const struct pg_transport_hooks *hooks = &link->owner->hooks;
-    struct pg_payload *payload =
-        hooks->admit(hooks->context, link->id, opening->message, opening->size);
-    link->incoming[opening->stream] = payload;
-    if (!payload)
-        return;
-    assert(payload->size >= opening->size);
-    pg_frame_reader_direct(&link->channel.reader, opening->stream, payload->bytes);
-}
-
-static void take_data(struct pg_link *link, const struct pg_arrival *piece)
-{
-    const struct pg_transport_hooks *hooks = &link->owner->hooks;
-    struct pg_payload *payload = link->incoming[piece->stream];
-    if (!payload)
-        return;
-    if (!payload->bytes && !payload->write_errno &&
-        !pg_file_write_at(payload->fd, piece->data.data, piece->data.size, piece->offset))
-        payload->write_errno = errno;
-    if (piece->offset + piece->data.size < piece->size)
-        return;
-    link->incoming[piece->stream] = NULL;
-    hooks->message(hooks->context, link->id, piece->message, payload);
-    pg_payload_drop(payload);
-}
-
-static void deliver(struct pg_link *link, const struct pg_arrival *arrival)
-{
-    const struct pg_transport_hooks *hooks = &link->owner->hooks;
-    switch (arrival->kind) {
-    case PG_ARRIVED_NOTHING:
-        flush(link);
-        break;
-    case PG_ARRIVED_PEER:
-        come_up(link);
-        break;
-    case PG_ARRIVED_MESSAGE:
-        hooks->message(hooks->context, link->id, arrival->message, NULL);
-        break;
-    case PG_ARRIVED_OPENING:
-        admit(link, arrival);
-        break;
-    case PG_ARRIVED_DATA:
-        take_data(link, arrival);
-        break;
-    }
-}
-
-/* What follows a ticket must stay in the socket, for the relay to pass on. */
-static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
-{
-    (void)suggested;
-    struct pg_link *link = handle->data;
-    *buffer = uv_buf_init((char *)link->owner->read_buffer,
-                          link->ticket_left ? (unsigned)link->ticket_left : PG_LINK_READ_SIZE);
-}
-
-/* An accepted connection starts with a ticket or a handshake message, which look alike. */
-static bool goes_to_relay(struct pg_link *link, struct pg_bytes input)
-{
-    if (link->ticket_left == 0)
-        return false;
-    memcpy(link->ticket.bytes + PG_TICKET_SIZE - link->ticket_left, input.data, input.size);
-    link->ticket_left -= input.size;
-    return link->ticket_left == 0 &&
-           pg_relay_redeem(link->owner->relay, &link->ticket, pg_link_fd(link));
-}
-
-static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
-{
-    struct pg_link *link = stream->data;
-    if (size < 0) {
-        fail_with(link, (int)size);
-        return;
-    }
-    struct pg_bytes input = {(const uint8_t *)buffer->base, (size_t)size};
-    if (size > 0 && goes_to_relay(link, input))
-        pg_link_fail(link, NULL);
-    while (link->state <= PG_LINK_UP) { /* any hook may end the link */
-        struct pg_arrival arrival;
-        struct pg_error error;
-        if (!pg_channel_feed(&link->channel, &input, &arrival, &error)) {
-            pg_link_fail(link, error.text);
-            return;
-        }
-        deliver(link, &arrival);
-        if (arrival.kind == PG_ARRIVED_NOTHING)
-            return;
+        pg_link_flush(link);
     }
 }
 
@@ -326,6 +133,7 @@ struct pg_link *pg_link_new(struct pg_link_owner *owner, uint64_t id,
     randombytes_buf(random, sizeof random);
     pg_channel_start(&link->channel, &owner->credentials, initiator, random);
     sodium_memzero(random, sizeof random);
+    link->channel.writer.streams = true;
 
     uv_tcp_init(owner->loop, &link->tcp); /* makes no socket yet, so it cannot fail */
     uv_timer_init(owner->loop, &link->timer);
@@ -335,6 +143,14 @@ struct pg_link *pg_link_new(struct pg_link_owner *owner, uint64_t id,
     uv_update_time(owner->loop); /* the loop may not have run for a long time */
     uv_timer_start(&link->timer, on_deadline, HANDSHAKE_MS, 0);
     return link;
+}
+
+struct pg_strand *pg_link_strand(const struct pg_link *link, enum pg_link_direction direction)
+{
+    struct pg_strand **strand = &link->owner->strands[direction][link->id % PG_LINK_STRANDS];
+    if (!*strand)
+        *strand = pg_strand_new(link->owner->loop);
+    return *strand;
 }
 
 int pg_link_fd(const struct pg_link *link)
@@ -357,14 +173,13 @@ void pg_link_connected(struct pg_link *link, int status)
     if (link->state == PG_LINK_CLOSING)
         return;
     link->state = PG_LINK_SHAKING_HANDS;
-    if (status == 0)
-        status = uv_read_start((uv_stream_t *)&link->tcp, lend_buffer, on_read);
+    link->fd = pg_link_fd(link);
     if (status < 0) {
-        fail_with(link, status);
-        return;
+        pg_link_fail_with(link, status);
+    } else if (pg_link_read(link)) {
+        tune(link);
+        pg_link_flush(link);
     }
-    tune(link);
-    flush(link);
 }
 
 void pg_link_adopt(struct pg_link *link, int fd)

@@ -4,11 +4,19 @@
 #define PG_NODE_HOST_LINK_H
 
 #include "net/channel.h"
+#include "net/packing.h"
 #include "node/host/relay.h"
+#include "node/host/strand.h"
 #include "node/host/throttle.h"
 #include "node/host/transport.h"
 
-enum { PG_LINK_READ_SIZE = 256 * 1024 };
+enum {
+    PG_LINK_READ_SIZE = 32 * 1024,
+    PG_LINK_TURN = 1 << 20, /* bytes of a payload, before a strand turns to another link */
+    PG_LINK_STRANDS = 2,    /* for each direction */
+};
+
+enum pg_link_direction { PG_LINK_SENDS, PG_LINK_RECEIVES };
 
 struct pg_link;
 
@@ -21,6 +29,7 @@ struct pg_link_owner {
     struct pg_throttle throttle;
     void (*held)(struct pg_link_owner *owner); /* a link has payloads that wait for that */
     void (*gone)(struct pg_link_owner *owner, struct pg_link *link); /* just before it is freed */
+    struct pg_strand *strands[2][PG_LINK_STRANDS]; /* each NULL until it is needed */
     uint8_t read_buffer[PG_LINK_READ_SIZE]; /* a read is used up before the next one starts */
 };
 
@@ -33,6 +42,25 @@ enum pg_link_state {
 };
 
 enum pg_link_kind { PG_LINK_DIRECT, PG_LINK_PUNCHED, PG_LINK_RELAYED };
+
+/* While either is away, a strand has the rest of it and that direction of the channel. */
+struct pg_link_sender {
+    bool is_away;
+    uint64_t allowance, bytes; /* of the payload, for this turn; on the wire, in it */
+    size_t written;            /* of `out`, where the socket did not take it all */
+    uint64_t stalled_at;       /* since when the rest has waited, in nanoseconds; or 0 */
+    struct pg_packing packing;
+    char *failure;
+};
+
+struct pg_link_receiver {
+    bool is_away;
+    struct pg_buf buffer;
+    struct pg_bytes rest;      /* of that, which the channel has not had */
+    struct pg_arrival arrival; /* that the turn ended with */
+    int status;                /* or the libuv status that it did */
+    char *failure;
+};
 
 /* The transport reads the first four fields. */
 struct pg_link {
@@ -50,7 +78,11 @@ struct pg_link {
     char *reason;
     struct pg_payload *incoming[PG_STREAMS]; /* NULL where a payload is being thrown away */
 
+    struct pg_link_sender sender;
+    struct pg_link_receiver receiver;
+
     uv_tcp_t tcp;
+    int fd; /* of that, once it is connected */
     uv_timer_t timer, retry;
     int open_handles;
     uv_connect_t connect;
@@ -82,6 +114,15 @@ void pg_link_hang_up(struct pg_link *link);
 
 /* Send what the throttle has held back, if it now may. */
 void pg_link_release(struct pg_link *link);
+
+/* For link_read.c and link_write.c. pg_link_read() starts reading, or fails the link. */
+void pg_link_fail_with(struct pg_link *link, int status);
+bool pg_link_read(struct pg_link *link);
+void pg_link_flush(struct pg_link *link);
+struct pg_strand *pg_link_strand(const struct pg_link *link, enum pg_link_direction direction);
+
+/* After a turn on a strand. False if the link has been closed meanwhile. */
+bool pg_link_is_back(struct pg_link *link);
 
 /* For link_dial.c: the outcome of connecting, as a libuv status, and the socket or -1. */
 void pg_link_connected(struct pg_link *link, int status);

@@ -10,10 +10,13 @@
 static struct pg_payload *open_void(uint64_t size, struct pg_error *error)
 {
     const int fd = open("/dev/zero", O_RDWR | O_CLOEXEC);
-    if (fd >= 0)
-        return pg_payload_in_file(fd, size);
-    pg_error_set_errno(error, PG_FAILED, "cannot open /dev/zero");
-    return NULL;
+    if (fd < 0) {
+        pg_error_set_errno(error, PG_FAILED, "cannot open /dev/zero");
+        return NULL;
+    }
+    struct pg_payload *payload = pg_payload_in_file(fd, size);
+    payload->is_filler = true;
+    return payload;
 }
 
 static struct pg_payload *make_room(const struct pg_host *host, enum pg_admission admission,

@@ -15,7 +15,7 @@ struct pg_strand *pg_strand_new(uv_loop_t *loop);
 void pg_strand_add(struct pg_strand *strand, void (*work)(void *context),
                    void (*done)(void *context), void *context);
 
-/* Once the loop has run out. Run it again to free the strand. */
+/* Once it has no errand, and not from one's `done`. The loop frees it. */
 void pg_strand_close(struct pg_strand *strand);
 
 #endif

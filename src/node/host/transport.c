@@ -39,6 +39,10 @@ static void free_if_finished(struct pg_transport *transport)
 {
     if (transport->open_handles > 0 || transport->links.count > 0)
         return;
+    for (size_t way = 0; way < PG_COUNT(transport->owner.strands); way++)
+        for (size_t i = 0; i < PG_LINK_STRANDS; i++)
+            if (transport->owner.strands[way][i])
+                pg_strand_close(transport->owner.strands[way][i]);
     sodium_memzero(&transport->owner.credentials, sizeof transport->owner.credentials);
     free(transport->links.items);
     free(transport);

@@ -147,7 +147,9 @@ struct pg_payload *sparse_payload(uint64_t size)
 {
     int fd = memfd_create("sparse", MFD_CLOEXEC);
     assert_int_equal(ftruncate(fd, (off_t)size), 0);
-    return pg_payload_in_file(fd, size);
+    struct pg_payload *payload = pg_payload_in_file(fd, size);
+    payload->is_filler = true;
+    return payload;
 }
 
 static int new_socket(struct members *members)

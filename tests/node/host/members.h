@@ -50,7 +50,7 @@ void link_up(struct members *members);
 
 void say(const struct member *member, const char *text, struct pg_payload *payload);
 
-/* A payload of zeros that takes no room. */
+/* A payload of zeros that takes no room, and is not compressed. */
 struct pg_payload *sparse_payload(uint64_t size);
 
 /* Plain sockets, closed with the rest: one connected, and one bound to a free port. */

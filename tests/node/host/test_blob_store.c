@@ -23,7 +23,9 @@ static struct pg_payload *receive(struct pg_blob_store *store, const char *text)
     struct pg_error error;
     struct pg_payload *payload = pg_blob_store_begin(store, strlen(text), &error);
     assert_non_null(payload);
-    assert_true(pg_file_write_at(payload->fd, text, strlen(text), 0));
+    const size_t size = strlen(text), half = size / 2;
+    pg_payload_receive(payload, 0, (struct pg_bytes){(const uint8_t *)text, half});
+    pg_payload_receive(payload, half, (struct pg_bytes){(const uint8_t *)text + half, size - half});
     return payload;
 }
 

@@ -128,6 +128,23 @@ TEST(an_upload_cap_holds_back_payloads_and_nothing_else)
     RUN_UNTIL(m, m->bob.messages == 101);
 }
 
+/* Uncompressed, it would take ten minutes. */
+TEST(a_slow_link_carries_its_payloads_compressed)
+{
+    enum { SIZE = 20 << 20 };
+    struct members *m = *state;
+    struct pg_payload *from = new_payload(true, SIZE);
+    m->bob.inbox = new_payload(true, SIZE);
+    for (size_t i = 0; i < SIZE; i++)
+        from->bytes[i] = (uint8_t)(i >> 16);
+    link_up(m);
+    pg_transport_limit_upload(m->ada.transport, 32 << 10);
+    say(&m->ada, "rows", from);
+    RUN_UNTIL(m, m->bob.messages == 1);
+    assert_int_equal(memcmp(from->bytes, m->bob.inbox->bytes, SIZE), 0);
+    pg_payload_drop(from);
+}
+
 TEST(a_payload_that_is_not_admitted_is_skipped)
 {
     struct members *m = *state;
@@ -249,6 +266,7 @@ int main(void)
         WITH_FIXTURE(payloads_pass_between_memory_and_files_unchanged),
         WITH_FIXTURE(a_heartbeat_overtakes_a_payload_that_is_under_way),
         WITH_FIXTURE(an_upload_cap_holds_back_payloads_and_nothing_else),
+        WITH_FIXTURE(a_slow_link_carries_its_payloads_compressed),
         WITH_FIXTURE(a_payload_that_is_not_admitted_is_skipped),
         WITH_FIXTURE(a_full_disk_is_reported_and_the_link_lives),
         WITH_FIXTURE(a_file_that_cannot_be_read_ends_the_link),

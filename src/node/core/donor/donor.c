@@ -109,9 +109,11 @@ static void close_place(struct pg_node *node, struct pg_place *place, bool keep_
 {
     leave_device(node, place, place->built || !keep_building);
     drop_chores(node, place);
+    pg_parcels_drop(node, place);
     place->account->places--;
     pg_peer_done_with(node, place->submitter);
     PG_REMOVE_VALUE(node->donor->places, place);
+    free(place->parcels.items);
     free(place->chores.items);
     free(place->backups.items);
     free(place->wholes.items);
@@ -141,6 +143,7 @@ static void give_up(struct pg_node *node, struct pg_place *place, PgMsgFailure f
     if (place->submitter != &node->self)
         pg_act_log(node, "gave up job %s of %s: %.*s", pg_id_short(&place->job).text,
                    place->submitter->contact.name, (int)strcspn(failure.text, "\n"), failure.text);
+    pg_parcels_send(node, place);
     failure.results = place->results;
     pg_send(node, place->submitter, PG_MESSAGE(FAILURE, failure, &failure));
     pg_place_interrupt(node, place);
@@ -346,6 +349,8 @@ static void supply(struct pg_node *node, struct pg_place *place)
 static void tend(struct pg_node *node, struct pg_place *place)
 {
     const bool computing = node->donor->stations[place->device].place == place && place->built;
+    if (place->parcels.count && pg_due(node, place->parcels_due))
+        pg_parcels_send(node, place);
     if (place->forgotten_at) {
         if (pg_due(node, place->forgotten_at))
             close_place(node, place, false);

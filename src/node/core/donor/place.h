@@ -20,6 +20,14 @@ struct pg_chore {
 
 typedef PG_VEC(struct pg_chore) pg_chores;
 
+/* A result that has not been sent. */
+struct pg_parcel {
+    PgMsgResult result;     /* its `printed` is owned */
+    struct pg_id statement; /* if it is to have a seal */
+    pg_handle output;
+    uint64_t size;
+};
+
 /* What one submitter has had of one device. */
 struct pg_account {
     struct pg_id submitter;
@@ -50,6 +58,9 @@ struct pg_place {
     pg_chores backups;
     pg_chores chores;           /* the first may be on the device */
     PG_VEC(uint64_t) withdrawn; /* tasks whose withdrawal has overtaken them */
+
+    PG_VEC(struct pg_parcel) parcels; /* that wait to share a signature */
+    pg_time parcels_due;
 
     uint64_t results;     /* that it has sent */
     pg_time leaves_at;    /* once its device is taken back: when it is given up at the latest */
@@ -109,6 +120,13 @@ const char *pg_place_objection(const struct pg_node *node, const struct pg_place
 const char *pg_why_not_offered(const struct pg_node *node);
 
 void pg_offer_advance(struct pg_node *node);
+
+/* parcels.c */
+
+/* Send it, with any that wait, or keep it for a moment. It takes what the parcel owns. */
+void pg_parcels_add(struct pg_node *node, struct pg_place *place, struct pg_parcel parcel);
+void pg_parcels_send(struct pg_node *node, struct pg_place *place);
+void pg_parcels_drop(struct pg_node *node, struct pg_place *place);
 
 /* stints.c */
 

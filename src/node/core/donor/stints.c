@@ -13,17 +13,17 @@ static bool needs_input_hashed(const struct pg_place *place, const struct pg_cho
            !pg_id_equal(&place->owner, &place->submitter->contact.id);
 }
 
-static struct pg_seal seal_stint(const struct pg_node *node, const struct pg_place *place,
-                                 struct pg_chore *chore, const struct pg_digests *digests)
+static struct pg_id statement_of(const struct pg_place *place, struct pg_chore *chore,
+                                 const struct pg_digests *digests)
 {
     if (needs_input_hashed(place, chore))
         chore->given = (struct pg_handout){pg_task_range(&chore->task), digests->input};
     struct pg_task part =
         pg_task_part(&chore->task, (struct pg_range){chore->next, chore->stint_end});
     const struct pg_statement statement = {place->work, &part, chore->given, digests->output};
-    const struct pg_seal seal = pg_seal(&statement, &node->config.identity, &node->config.crypto);
+    const struct pg_id id = pg_statement_id(&statement);
     pg_task_free(&part);
-    return seal;
+    return id;
 }
 
 void pg_stint_begin(struct pg_node *node, struct pg_place *place, struct pg_action *run)
@@ -79,14 +79,11 @@ void pg_stint_end(struct pg_node *node, struct pg_place *place, const struct pg_
     result.microseconds = (uint64_t)took;
     result.has_stint_ms = chore->stint_time > 0;
     result.stint_ms = (uint32_t)PG_MIN(chore->stint_time / PG_MS, UINT32_MAX);
-    result.printed = (char *)ran->text;
+    result.printed = pg_strdup(ran->text);
     result.has_seal = place->seals && !chore->task.check;
-    const struct pg_seal seal =
-        result.has_seal ? seal_stint(node, place, chore, &ran->digests) : (struct pg_seal){0};
-    result.seal = pg_field_of(&seal, sizeof seal);
-    pg_send_with(node, place->submitter, PG_MESSAGE(RESULT, result, &result), ran->payload,
-                 ran->size);
-    place->results++;
+    struct pg_parcel parcel = {.result = result, .output = ran->payload, .size = ran->size};
+    if (result.has_seal)
+        parcel.statement = statement_of(place, chore, &ran->digests);
     if (!place->is_owners && !chore->task.check) {
         node->balance.rows_given += rows;
         node->balance.time_given += took;
@@ -95,4 +92,5 @@ void pg_stint_end(struct pg_node *node, struct pg_place *place, const struct pg_
     chore->next = chore->stint_end;
     if (chore->next == pg_task_range(&chore->task).end)
         pg_place_drop_chore(node, place, 0);
+    pg_parcels_add(node, place, parcel);
 }

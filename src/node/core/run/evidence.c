@@ -65,13 +65,13 @@ void pg_evidence_lodge(struct pg_node *node, struct pg_run *run, struct pg_unmer
     keep(node, run, lodged, result->entry.rows, result->output);
 }
 
-static bool is_sealed(const struct pg_node *node, const struct pg_run *run,
-                      const struct pg_entry *entry, const struct pg_id *digest)
+static bool is_sealed(const struct pg_node *node, struct pg_run *run, const struct pg_entry *entry,
+                      const struct pg_id *digest)
 {
     struct pg_task task = pg_grid_task_of_rows(&run->plan->grid, &run->plan->launch, entry->rows);
     const struct pg_statement statement = {run->work, &task, entry->given, *digest};
-    const bool holds =
-        pg_seal_holds(&entry->seal, &statement, &entry->author.peer, &node->config.crypto);
+    const bool holds = pg_seal_holds(&entry->seal, &statement, &entry->author.peer,
+                                     &node->config.crypto, &run->evidence.signatures);
     pg_task_free(&task);
     return holds;
 }

@@ -229,6 +229,7 @@ struct pg_run {
         PG_VEC(struct pg_lodged) lodged, retrieving; /* oldest first */
         uint64_t lodged_bytes;
         size_t cursor; /* among the findings */
+        struct pg_seal_memo signatures;
     } evidence;
 
     size_t checks_to_pass;

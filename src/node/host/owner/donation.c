@@ -69,9 +69,9 @@ static enum pg_selftest_result run_test(const struct pg_donation_request *reques
         return PG_SELFTEST_UNFINISHED;
     struct pg_worker_config worker = {.executable = PG_OWN_EXECUTABLE,
                                       .cache_dir = cache_dir,
-.is_guest = request->gives_way,
-.need_sandbox = !request->no_sandbox,
-.max_memory = pg_host_default_memory(),
+                                      .is_guest = request->gives_way,
+                                      .need_sandbox = !request->no_sandbox,
+                                      .max_memory = pg_host_default_memory(),
                                       .build_limit = BUILD_LIMIT,
                                       .launch_limit = LAUNCH_LIMIT};
     pg_device_path_follow(&found->paths[index], language, &worker);
