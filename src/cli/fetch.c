@@ -1,15 +1,18 @@
 #include <unistd.h>
 
+#include "base/log.h"
 #include "cli/ask.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "job/reformat.h"
 #include "node/host/control_client.h"
 #include "node/host/job_folder.h"
-#include "table/file.h"
+#include "node/host/schema_json.h"
+#include "table/npy.h"
 
 static const struct pg_spec_flag FLAGS[] = {
-    {"output", "FILE", "also -o; default the file that the job named, or standard output"},
+    {"output", "FILE", "also -o; CSV or .npy; default the job's own, or standard output"},
     {"report", "FILE", "write the job's report as JSON"},
     {0},
 };
@@ -69,6 +72,35 @@ static struct pg_output *open_output(struct fetch *fetch, const json_t *describe
     return clashes ? NULL : output;
 }
 
+static bool convert(const struct fetch *fetch, int kept, struct pg_schema *schema,
+                    struct pg_output *output, struct pg_error *error)
+{
+    struct pg_buf warnings = {0};
+    const bool converted =
+        pg_reformat(kept, schema, pg_output_fd(output), pg_output_name(output), &warnings, error);
+    char *lines = pg_buf_take(&warnings);
+    for (char *rest = lines; *rest && !pg_args_get(fetch->args, "quiet");)
+        pg_log("warning: %s", strsep(&rest, "\n"));
+    free(lines);
+    return converted;
+}
+
+/* The output is kept in the format that the job named, and -o may name the other. */
+static bool fill_output(const struct fetch *fetch, int kept, const json_t *described,
+                        struct pg_output *output, struct pg_error *error)
+{
+    if (pg_npy_is_in(kept) == pg_npy_is_named(pg_output_name(output)))
+        return pg_output_copy(output, kept, error);
+    struct pg_schema schema;
+    const bool filled =
+        pg_schema_unpack(json_object_get(described, "schema"), &schema)
+            ? !schema.fields.count || convert(fetch, kept, &schema, output, error)
+            : pg_fail(error, PG_FAILED,
+                      "the types of the job's columns were not kept; fetch it as CSV");
+    pg_schema_free(&schema);
+    return filled;
+}
+
 static bool copy_outputs(struct fetch *fetch, struct pg_error *error)
 {
     const char *home = fetch->args->home;
@@ -84,7 +116,7 @@ static bool copy_outputs(struct fetch *fetch, struct pg_error *error)
                          "%s; it is kept as %s/" PG_JOBS_FOLDER "/%s/output-%zu", error->text, home,
                          pg_id_hex(&job).text, i);
         const int kept = output ? pg_job_folder_output(home, &job, result, i, error) : -1;
-        copied = kept >= 0 && pg_output_copy(output, kept, error);
+        copied = kept >= 0 && fill_output(fetch, kept, json_array_get(outputs, i), output, error);
         if (kept >= 0)
             close(kept);
     }

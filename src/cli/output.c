@@ -149,6 +149,11 @@ bool pg_output_clashes(const struct pg_output *a, const struct pg_output *b)
     return a->target && b->target && strcmp(a->target, b->target) == 0;
 }
 
+const char *pg_output_name(const struct pg_output *output)
+{
+    return output->name;
+}
+
 int pg_output_fd(const struct pg_output *output)
 {
     return output->fd;

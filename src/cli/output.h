@@ -17,6 +17,9 @@ struct pg_output *pg_output_open(const char *path, const char *staging_dir, stru
 /* Whether both would be renamed to one file, so that one would be lost. */
 bool pg_output_clashes(const struct pg_output *a, const struct pg_output *b);
 
+/* For messages: its path, or "standard output". */
+const char *pg_output_name(const struct pg_output *output);
+
 /* Where to write. */
 int pg_output_fd(const struct pg_output *output);
 

@@ -98,15 +98,30 @@ static bool refuse_unmatched(const struct slot *slot, const struct pg_source *so
     struct pg_buf headers = {0};
     pg_columns_list_headers(source, &headers);
     pg_error_set_at(slot->error, pg_rule_origin(in, "arg"),
-                    "%s has no column for the argument '%s' (%s); choose with --column %s=%s%s; "
-                    "or if the header is further down, give --skip N",
+                    "%s has no column for the argument '%s' (%s); choose with --column %s=%s%s%s",
                     source->name, slot->name, pg_buf_text(&headers), slot->name,
                     slot->lanes > 1   ? "FIRST..LAST"
                     : source->headers ? "HEADER"
                                       : "#1",
-                    in ? ", or name the table in this rule to take all its columns" : "");
+                    in ? ", or name the table in this rule to take all its columns" : "",
+                    source->is_array ? "" : "; or if the header is further down, give --skip N");
     pg_buf_free(&headers);
     return false;
+}
+
+/* A plain array has no names to go by. One that is a single element wide can only be meant for the
+ * kernel's single input, unless a rule has given it to another argument. */
+static bool is_only_use(const struct slot *slot, const struct pg_source *source)
+{
+    const struct pg_bound *bound = slot->bound;
+    size_t readers = 0;
+    for (size_t i = 0; i < bound->signature.count; i++) {
+        const struct pg_param *param = &bound->signature.params[i];
+        const struct pg_rule *in = pg_spec_find(bound->spec, PG_RULE_IN, "arg", param->name);
+        const struct pg_table *table = pg_tables_find(bound->tables, pg_rule_get(in, "table"));
+        readers += (in || param->kind == PG_PARAM_READS) && table && table->source == source;
+    }
+    return source->is_array && !source->headers && source->columns == slot->lanes && readers == 1;
 }
 
 /* With no rule, an output that matches no column gets none. */
@@ -119,7 +134,8 @@ static bool choose_columns(const struct slot *slot, const struct pg_source *sour
         return pg_columns_select(source, pg_rule_get(in, key), columns, slot->error) ||
                pg_fail_at(slot->error, pg_rule_origin(in, key), "%s", slot->error->text);
 
-    if (pg_rule_get(in, "table") || (in && !source->headers))
+    if (pg_rule_get(in, "table") || (in && !source->headers) ||
+        (needed && is_only_use(slot, source)))
         pg_columns_all(source, columns);
     else if (!pg_columns_of_arg(source, slot->name, slot->lanes, columns, slot->error))
         return pg_fail(slot->error, PG_BAD_INPUT, "%s; choose with --column %s=%s",
@@ -135,7 +151,7 @@ static bool bind_columns(const struct slot *slot, const struct pg_table *table,
         return !needed ||
                pg_fail_at(slot->error, pg_rule_origin(in, "arg"),
                           "the argument '%s' is an input, but the job has no input table; give a "
-                          "CSV file, --whole %s=FILE or --bytes %s=FILE",
+                          "CSV or .npy file, --whole %s=FILE or --bytes %s=FILE",
                           slot->name, slot->name, slot->name);
     if (!choose_columns(slot, table->source, in, needed))
         return false;

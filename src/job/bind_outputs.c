@@ -1,5 +1,6 @@
 /* Each output's tolerance and file, and whether those that share a file make a table. */
 #include "job/bound.h"
+#include "table/npy.h"
 
 static const struct pg_rule *out_rule(const struct pg_bound *bound, size_t index)
 {
@@ -48,11 +49,13 @@ static bool refuse_sharing(const struct pg_bound *bound, size_t index, struct pg
                       pg_rule_get(out, "size"));
 }
 
+/* An array renames the kept one, and says so itself. */
 static void warn_of_repeated_header(struct pg_bound *bound, size_t index)
 {
     const char *name = bound->signature.params[index].name;
     const struct pg_binding *binding = &bound->bindings[index];
-    if (binding->output != 0 || binding->width != 1 || binding->numbered)
+    if (binding->output != 0 || binding->width != 1 || binding->numbered ||
+        pg_npy_is_named(pg_spec_output(bound->spec, 0)))
         return;
     PG_EACH (column, bound->kept) {
         const char *const *headers = bound->tables->main->source->headers;

@@ -115,9 +115,11 @@ static bool find_header(const struct pg_source *source, const char *name, size_t
     *column = found.first;
     if (found.second == NO_COLUMN)
         return true;
-    pg_error_set(error, PG_BAD_INPUT,
-                 "%s line %" PRIu64 ": '%s' matches both column #%zu and column #%zu", source->name,
-                 source->header_line, name, found.first + 1, found.second + 1);
+    char line[32] = "";
+    if (!source->is_array)
+        snprintf(line, sizeof line, " line %" PRIu64, source->header_line);
+    pg_error_set(error, PG_BAD_INPUT, "%s%s: '%s' matches both column #%zu and column #%zu",
+                 source->name, line, name, found.first + 1, found.second + 1);
     return with_headers(source, error);
 }
 

@@ -3,9 +3,9 @@
 #include <assert.h>
 #include <pthread.h>
 
+#include "job/formats.h"
 #include "job/merger.h"
 #include "job/splitter.h"
-#include "table/csv.h"
 
 struct pg_job {
     struct pg_job_files files;
@@ -13,6 +13,7 @@ struct pg_job {
     struct pg_bound bound;
     struct pg_splitter *splitter;
     struct pg_kept *kept; /* NULL if nothing is kept */
+    struct pg_schema schemas[PG_SPEC_FILES_MAX];
     struct pg_sink *sinks[PG_SPEC_FILES_MAX];
     struct pg_merger merger;
     pthread_mutex_t lock; /* for `notes` */
@@ -58,24 +59,21 @@ struct pg_job *pg_job_open(const struct pg_spec *spec, const struct pg_job_files
     return job;
 }
 
-static void open_sinks(struct pg_job *job)
+static bool open_sinks(struct pg_job *job, struct pg_error *error)
 {
-    const struct pg_spec *spec = job->bound.spec;
-    const struct pg_rule *rule = spec->rules[PG_RULE_OUTPUT];
+    struct pg_source *kept_from = job->tables.main ? job->tables.main->source : NULL;
     const char *path;
-    for (size_t file = 0; (path = pg_spec_output(spec, file)); file++) {
-        struct pg_headers headers = pg_output_headers(&job->bound, file);
-        const struct pg_csv_output csv = {
-            .headers =
-                pg_rule_says(rule, "header", "no") ? NULL : (const char *const *)headers.items,
-            .columns = headers.count,
-            .keep_formulas = pg_rule_says(rule, "keep-formulas", "yes"),
-        };
-        if (headers.count)
-            job->sinks[file] = pg_csv_sink(job->files.outputs[file],
-                                           strcmp(path, "-") == 0 ? "standard output" : path, &csv);
-        pg_headers_free(&headers);
+    for (size_t file = 0; (path = pg_spec_output(job->bound.spec, file)); file++) {
+        job->schemas[file] = pg_output_schema(&job->bound, file);
+        if (job->schemas[file].fields.count == 0)
+            continue;
+        job->sinks[file] = pg_format_sink(job->files.outputs[file],
+                                          strcmp(path, "-") == 0 ? "standard output" : path,
+                                          &job->schemas[file], kept_from, &job->bound.kept, error);
+        if (!job->sinks[file])
+            return false;
     }
+    return true;
 }
 
 static bool open_streams(struct pg_job *job, struct pg_error *error)
@@ -89,7 +87,8 @@ static bool open_streams(struct pg_job *job, struct pg_error *error)
         if (!job->kept)
             return false;
     }
-    open_sinks(job);
+    if (!open_sinks(job, error))
+        return false;
     job->merger.output = pg_output_new(&job->bound, job->sinks, job->kept);
     return true;
 }
@@ -125,6 +124,11 @@ const struct pg_plan *pg_job_bind(struct pg_job *job, const struct pg_signature 
                     open_streams(job, error);
     add_notes(job, &bound->notes);
     return ok ? &bound->plan : NULL;
+}
+
+const struct pg_schema *pg_job_schema(const struct pg_job *job, size_t file)
+{
+    return &job->schemas[file];
 }
 
 bool pg_job_split(struct pg_job *job, const struct pg_task *task, void *payload,
@@ -187,9 +191,11 @@ void pg_job_close(struct pg_job *job)
         return;
     pg_output_free(job->merger.output);
     pg_merger_free(&job->merger);
-    for (size_t file = 0; file < PG_SPEC_FILES_MAX; file++)
+    for (size_t file = 0; file < PG_SPEC_FILES_MAX; file++) {
         if (job->sinks[file])
             job->sinks[file]->ops->close(job->sinks[file]);
+        pg_schema_free(&job->schemas[file]);
+    }
     pg_kept_free(job->kept);
     pg_splitter_free(job->splitter);
     pg_bound_free(&job->bound);

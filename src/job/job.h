@@ -10,6 +10,7 @@
 #include "job/spec.h"
 
 struct pg_job;
+struct pg_schema;
 
 /* Everything here is borrowed until the job is closed. */
 struct pg_job_files {
@@ -41,7 +42,7 @@ struct pg_plan {
     struct pg_tolerance tolerances[PG_ARGS_MAX]; /* indexed like the arguments */
 };
 
-/* Detect each table's dialect and count its rows. `spec` is borrowed. */
+/* Detect each table's format and count its rows. `spec` is borrowed. */
 struct pg_job *pg_job_open(const struct pg_spec *spec, const struct pg_job_files *files,
                            struct pg_error *error);
 
@@ -49,6 +50,9 @@ struct pg_job *pg_job_open(const struct pg_spec *spec, const struct pg_job_files
  * the job. */
 const struct pg_plan *pg_job_bind(struct pg_job *job, const struct pg_signature *signature,
                                   struct pg_error *error);
+
+/* Once it is bound: what output number `file` holds. It lives as long as the job. */
+const struct pg_schema *pg_job_schema(const struct pg_job *job, size_t file);
 
 /* Write every byte of the input payload of `task`, which may be a check or a repeat. */
 bool pg_job_split(struct pg_job *job, const struct pg_task *task, void *payload,

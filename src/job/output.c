@@ -18,34 +18,42 @@ static bool goes_to(const struct pg_bound *bound, size_t arg, size_t file)
     return bound->bindings[arg].width && bound->bindings[arg].output == file;
 }
 
-static char *header_of(const struct pg_binding *binding, const char *name, uint64_t column)
+static struct pg_field kept_field(struct pg_source *source, size_t column)
 {
-    if (binding->numbered)
-        return pg_format("%s_%" PRIu64, name, column + 1);
-    return binding->width == 1 ? pg_strdup(name) : pg_format("%s_%c", name, "xyzw"[column]);
+    return (struct pg_field){.name = source->headers ? pg_strdup(source->headers[column])
+                                                     : pg_format("column_%zu", column + 1),
+                             .kind = PG_FIELD_KEPT,
+                             .columns = 1,
+                             .cells = source->ops->cells(source, column)};
 }
 
-struct pg_headers pg_output_headers(const struct pg_bound *bound, size_t file)
+static struct pg_field result_field(const struct pg_bound *bound, size_t arg)
 {
-    struct pg_headers headers = {0};
-    for (size_t i = 0; file == 0 && i < bound->kept.count; i++) {
-        const char *const *names = bound->tables->main->source->headers;
-        const size_t column = bound->kept.items[i];
-        PG_PUSH(headers, names ? pg_strdup(names[column]) : pg_format("column_%zu", column + 1));
-    }
+    const struct pg_binding *binding = &bound->bindings[arg];
+    const struct pg_param *param = &bound->signature.params[arg];
+    return (struct pg_field){.name = pg_strdup(param->name),
+                             .kind = binding->numbered     ? PG_FIELD_NUMBERED
+                                     : binding->width == 1 ? PG_FIELD_SINGLE
+                                                           : PG_FIELD_LANES,
+                             .columns = binding->width,
+                             .cells = {PG_CELLS_NUMBERS, param->element.type}};
+}
+
+struct pg_schema pg_output_schema(const struct pg_bound *bound, size_t file)
+{
+    const struct pg_rule *rule = bound->spec->rules[PG_RULE_OUTPUT];
+    struct pg_schema schema = {.rows = bound->plan.launch.rows,
+                               .has_header = !pg_rule_says(rule, "header", "no"),
+                               .keep_formulas = pg_rule_says(rule, "keep-formulas", "yes")};
+    for (size_t i = 0; file == 0 && i < bound->kept.count; i++)
+        PG_PUSH(schema.fields, kept_field(bound->tables->main->source, bound->kept.items[i]));
     for (size_t i = 0; i < bound->plan.launch.count; i++) {
-        const struct pg_binding *binding = &bound->bindings[i];
-        for (uint64_t column = 0; goes_to(bound, i, file) && column < binding->width; column++)
-            PG_PUSH(headers, header_of(binding, bound->signature.params[i].name, column));
+        if (goes_to(bound, i, file)) {
+            PG_PUSH(schema.fields, result_field(bound, i));
+            schema.rows = pg_bound_output_rows(bound, i);
+        }
     }
-    return headers;
-}
-
-void pg_headers_free(struct pg_headers *headers)
-{
-    PG_EACH (header, *headers)
-        free(*header);
-    free(headers->items);
+    return schema;
 }
 
 struct pg_output *pg_output_new(const struct pg_bound *bound, struct pg_sink *const *sinks,

@@ -4,20 +4,15 @@
 #define PG_JOB_OUTPUT_H
 
 #include "job/kept.h"
+#include "table/schema.h"
 #include "table/sink.h"
 
-struct pg_headers {
-    char **items;
-    size_t count, capacity;
-};
-
-/* The headers of output file number `file`: none if nothing goes there. */
-struct pg_headers pg_output_headers(const struct pg_bound *bound, size_t file);
-void pg_headers_free(struct pg_headers *headers);
+/* What output file number `file` holds: no fields if nothing goes there. The caller frees it. */
+struct pg_schema pg_output_schema(const struct pg_bound *bound, size_t file);
 
 struct pg_output;
 
-/* All are borrowed. `sinks` has PG_SPEC_FILES_MAX entries, NULL for files with no headers. `kept`
+/* All are borrowed. `sinks` has PG_SPEC_FILES_MAX entries, NULL for files with no fields. `kept`
  * is NULL if the job keeps nothing. */
 struct pg_output *pg_output_new(const struct pg_bound *bound, struct pg_sink *const *sinks,
                                 struct pg_kept *kept);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "table/csv.h"
+#include "job/formats.h"
 
 static bool open_table(struct pg_table *table, const char *scratch_dir, struct pg_error *error)
 {
@@ -24,7 +24,7 @@ static bool open_table(struct pg_table *table, const char *scratch_dir, struct p
         .missing = pg_rule_get(rule, "missing"),
         .encoding = pg_rule_get(rule, "encoding"),
     };
-    table->source = pg_csv_source(table->fd, table->path, &options, scratch_dir, error);
+    table->source = pg_format_source(table->fd, table->path, &options, scratch_dir, error);
     if (table->source)
         table->rows = table->source->rows;
     return table->source;

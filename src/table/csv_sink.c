@@ -6,6 +6,7 @@
 #include "table/number.h"
 #include "table/numeral.h"
 #include "table/parallel.h"
+#include "table/texts.h"
 #include "table/warnings.h"
 
 /* In cells: the least that is worth a thread, and the most that one holds as text. */
@@ -94,13 +95,6 @@ static void add_text(struct csv_sink *sink, struct pg_span text, struct pg_buf *
     to->size = (size_t)(at - to->data);
 }
 
-static struct pg_span text_at(const struct pg_texts *texts, uint64_t row)
-{
-    const char *bytes = texts->bytes.data ? (const char *)texts->bytes.data : "";
-    return (struct pg_span){bytes + (row ? texts->ends.items[row - 1] : 0),
-                            bytes + texts->ends.items[row]};
-}
-
 /* Fill the slots with the numbers of some rows. Formatting straight into the line would make each
  * number wait for the length of the one before. */
 static void format_numbers(const struct part *part, uint64_t from, uint64_t to, struct slot *slots)
@@ -150,7 +144,7 @@ static void add_row(const struct part *part, uint64_t row, const struct slot *sl
     const size_t start = text->size;
     for (size_t i = 0; i < part->count; i++) {
         if (part->columns[i].texts)
-            add_text(part->sink, text_at(part->columns[i].texts, row), text);
+            add_text(part->sink, pg_texts_at(part->columns[i].texts, row), text);
         else
             slot = add_numbers(slot, part->columns[i].count, step, text);
     }

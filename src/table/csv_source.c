@@ -4,7 +4,6 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "table/csv_block.h"
@@ -12,6 +11,7 @@
 #include "table/number.h"
 #include "table/numeral.h"
 #include "table/parallel.h"
+#include "table/stamp.h"
 
 /* The least text that is worth a thread. */
 enum { COUNT_PART_SIZE = 4 << 20, READ_PART_SIZE = 512 * 1024 };
@@ -20,8 +20,8 @@ struct csv_source {
     struct pg_source base;
     struct pg_csv_table table;
     char *name, *summary;
-    int copy;           /* a UTF-8 copy that is read in place of the user's file, or -1 */
-    struct stat opened; /* the file that is read, as it was when counted */
+    int copy;               /* a UTF-8 copy that is read in place of the user's file, or -1 */
+    struct pg_stamp opened; /* the file that is read, as it was when counted */
 };
 
 /* One thread's rows of a read, which is either of numbers or of text. */
@@ -68,21 +68,6 @@ static void hand_over_texts(struct part *part)
     free(part->own);
 }
 
-/* Whatever else went wrong, a file that has changed is the cause to report. */
-static bool check_unchanged(const struct csv_source *source, struct pg_error *error)
-{
-    struct stat now;
-    if (fstat(source->table.file.fd, &now) != 0)
-        return pg_fail_errno(error, PG_FAILED, "cannot read %s", source->name);
-    if (now.st_size != source->opened.st_size ||
-        now.st_mtim.tv_sec != source->opened.st_mtim.tv_sec ||
-        now.st_mtim.tv_nsec != source->opened.st_mtim.tv_nsec)
-        return pg_fail(error, PG_FAILED,
-                       "%s changed while it was being read; run again once it is complete",
-                       source->name);
-    return true;
-}
-
 static bool read_rows(struct csv_source *source, uint64_t first, uint64_t rows,
                       const struct pg_column_read *numbers, const struct pg_text_read *texts,
                       size_t count, struct pg_error *error)
@@ -116,7 +101,7 @@ static bool read_rows(struct csv_source *source, uint64_t first, uint64_t rows,
         hand_over_texts(&parts[i]);
     }
     free(parts);
-    return check_unchanged(source, error) && ok;
+    return pg_stamp_check(&source->opened, error) && ok;
 }
 
 static bool read_numbers(struct pg_source *base, uint64_t first, uint64_t rows,
@@ -133,6 +118,15 @@ static bool read_text(struct pg_source *base, uint64_t first, uint64_t rows,
     for (size_t i = 0; i < count; i++)
         assert(reads[i].column < base->columns);
     return read_rows((struct csv_source *)base, first, rows, NULL, reads, count, error);
+}
+
+static struct pg_cells cells_of(struct pg_source *base, size_t column)
+{
+    const struct pg_csv_dialect *dialect = &((struct csv_source *)base)->table.dialect;
+    const char mark = dialect->marks[column].decimal;
+    const bool has_points =
+        mark ? mark == '.' : !dialect->decimal_commas && dialect->delimiter != ';';
+    return (struct pg_cells){.kind = has_points ? PG_CELLS_MAYBE_REAL : PG_CELLS_MAYBE_WHOLE};
 }
 
 static void take_warnings(struct pg_source *base, struct pg_buf *lines)
@@ -158,17 +152,14 @@ static void close_source(struct pg_source *base)
     free(source);
 }
 
-static const struct pg_source_ops csv_ops = {read_numbers, read_text, take_warnings, close_source};
+static const struct pg_source_ops csv_ops = {read_numbers, read_text, cells_of, take_warnings,
+                                             close_source};
 
 static bool use_file(struct csv_source *source, int fd, struct pg_error *error)
 {
-    if (fstat(fd, &source->opened) != 0)
-        return pg_fail_errno(error, PG_FAILED, "cannot read %s", source->name);
-    if (!S_ISREG(source->opened.st_mode))
-        return pg_fail(error, PG_BAD_INPUT, "%s is not a regular file; name a CSV file",
-                       source->name);
-    source->table.file =
-        (struct pg_csv_file){fd, source->name, 0, (uint64_t)source->opened.st_size};
+    if (!pg_stamp_take(&source->opened, fd, source->name, error))
+        return false;
+    source->table.file = (struct pg_csv_file){fd, source->name, 0, source->opened.size};
     return true;
 }
 
@@ -183,7 +174,7 @@ static bool use_utf8_copy(struct csv_source *source, const char *scratch_dir,
     if (!pg_encoding_copy_utf16(file->fd, file->start, file->size, source->table.encoding,
                                 source->copy, error))
         return pg_fail(error, error->status, "%s: %s", source->name, error->text);
-    return check_unchanged(source, error) && use_file(source, source->copy, error);
+    return pg_stamp_check(&source->opened, error) && use_file(source, source->copy, error);
 }
 
 static bool settle_encoding(struct csv_source *source, const struct pg_csv_settings *settings,
@@ -329,7 +320,7 @@ static bool open_table(struct csv_source *source, const struct pg_csv_settings *
     const bool ok = pg_csv_dialect_detect(&table->dialect, &table->file, settings, error) &&
                     pg_csv_index_build(&table->index, &table->file, &table->dialect,
                                        pg_parallel_parts(table->file.size, COUNT_PART_SIZE), error);
-    if (!check_unchanged(source, error) || !ok || !read_headers(table, error))
+    if (!pg_stamp_check(&source->opened, error) || !ok || !read_headers(table, error))
         return false;
     set_missing(table, settings->missing);
     warn_about_rows(table);

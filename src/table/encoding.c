@@ -44,6 +44,18 @@ enum pg_encoding pg_encoding_detect(struct pg_span start, size_t *mark_size)
     return detect_unmarked(start);
 }
 
+/* A zip archive whose first member is a .npy file. */
+static bool is_npz(struct pg_span start)
+{
+    enum { LENGTH_AT = 26, NAME_AT = 30 };
+    uint16_t length;
+    if (pg_span_size(start) < NAME_AT || !pg_span_starts(start, "PK\3\4"))
+        return false;
+    memcpy(&length, start.start + LENGTH_AT, sizeof length);
+    return length >= 4 && length <= pg_span_size(start) - NAME_AT &&
+           memcmp(start.start + NAME_AT + length - 4, ".npy", 4) == 0;
+}
+
 const char *pg_encoding_foreign_format(struct pg_span start)
 {
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
@@ -59,7 +71,6 @@ const char *pg_encoding_foreign_format(struct pg_span start)
         {MAGIC("\3757zXZ"), "compressed with xz, not CSV; unpack it first"},
         {MAGIC("BZh91AY"), "compressed with bzip2, not CSV; unpack it first"},
         {MAGIC("PAR1\x15"), "a Parquet file, not CSV; export it as CSV"},
-        {MAGIC("\x93NUMPY"), "a NumPy array, not CSV; export it as CSV"},
         {MAGIC("\x89HDF"), "an HDF5 file, not CSV; export it as CSV"},
         {MAGIC("SQLite format 3\0"), "an SQLite database, not CSV; export a table as CSV"},
         {MAGIC("%PDF-"), "a PDF document, not CSV; export the table as CSV"},
@@ -69,6 +80,8 @@ const char *pg_encoding_foreign_format(struct pg_span start)
         {MAGIC("\0\0\xfe\xff"), "UTF-32 text, which is not supported; save it as UTF-8"},
     };
 #undef MAGIC
+    if (is_npz(start))
+        return "an .npz archive of arrays; unzip it and name one of the .npy files in it";
     for (size_t i = 0; i < PG_COUNT(formats); i++)
         if (pg_span_size(start) >= formats[i].size &&
             memcmp(start.start, formats[i].magic, formats[i].size) == 0)
@@ -108,6 +121,12 @@ static void put_utf8(struct pg_buf *to, uint32_t code)
     to->data[to->size++] = (uint8_t)(leads[more] | code >> 6 * more);
     while (more-- > 0)
         to->data[to->size++] = (uint8_t)(0x80 | (code >> 6 * more & 0x3f));
+}
+
+void pg_encoding_add_code(struct pg_buf *to, uint32_t code)
+{
+    pg_buf_reserve(to, 4);
+    put_utf8(to, code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? 0xfffd : code);
 }
 
 void pg_encoding_add_1252(struct pg_buf *to, struct pg_span text)

@@ -28,6 +28,9 @@ bool pg_encoding_looks_binary(struct pg_span text);
 
 bool pg_encoding_is_utf8(struct pg_span text);
 
+/* Append one character as UTF-8, or U+FFFD for a number that is none. */
+void pg_encoding_add_code(struct pg_buf *to, uint32_t code);
+
 /* Append Windows-1252 `text` to `to` as UTF-8. */
 void pg_encoding_add_1252(struct pg_buf *to, struct pg_span text);
 

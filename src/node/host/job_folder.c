@@ -11,6 +11,7 @@
 
 #include "node/host/files.h"
 #include "node/host/json.h"
+#include "node/host/schema_json.h"
 
 #define REQUEST "request.json"
 #define RESULT "result.json"
@@ -235,7 +236,8 @@ static json_t *pack_target(const struct pg_request *request, const char *path)
 }
 
 bool pg_job_folder_finish(const char *home, const struct pg_id *job,
-                          const struct pg_request *request, json_t *report, struct pg_error *error)
+                          const struct pg_request *request, const struct pg_job *data,
+                          json_t *report, struct pg_error *error)
 {
     const size_t inputs = pg_request_inputs(request);
     json_t *outputs = json_array();
@@ -247,6 +249,7 @@ bool pg_job_folder_finish(const char *home, const struct pg_id *job,
         finished = output || pg_fail_errno(error, PG_FAILED, "cannot write %s",
                                            numbered(home, job, "output", i).text);
         json_object_set_new(output, "path", pack_target(request, pg_spec_output(request->spec, i)));
+        json_object_set_new(output, "schema", pg_schema_pack(pg_job_schema(data, i)));
         json_array_append_new(outputs, output);
     }
     finished = finished && write_json(home, job, RESULT, result, error);

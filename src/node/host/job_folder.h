@@ -3,6 +3,7 @@
 #ifndef PG_NODE_HOST_JOB_FOLDER_H
 #define PG_NODE_HOST_JOB_FOLDER_H
 
+#include "job/job.h"
 #include "node/host/request.h"
 
 #define PG_JOBS_FOLDER "jobs/v1"
@@ -25,12 +26,13 @@ bool pg_job_folder_load(const char *home, const struct pg_id *job, struct pg_req
 bool pg_job_folder_open(const char *home, const struct pg_id *job, struct pg_request *request,
                         struct pg_error *error);
 
-/* Those outputs are written. Make them and the report durable, and remove the rest. */
+/* `data` has written those outputs. Make them and the report durable, and remove the rest. */
 bool pg_job_folder_finish(const char *home, const struct pg_id *job,
-                          const struct pg_request *request, json_t *report, struct pg_error *error);
+                          const struct pg_request *request, const struct pg_job *data,
+                          json_t *report, struct pg_error *error);
 
-/* The result: {"report", "outputs": [{"path", "size", "hash"}]}, where a path is the one that the
- * job named, or "-". NULL on failure. */
+/* The result: {"report", "outputs": [{"path", "size", "hash", "schema"}]}, where a path is the one
+ * that the job named, or "-". NULL on failure. */
 json_t *pg_job_folder_result(const char *home, const struct pg_id *job, struct pg_error *error);
 
 /* Open one of a result's outputs, and check it. -1 on failure. */
