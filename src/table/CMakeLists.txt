@@ -5,3 +5,8 @@ pg_library(table
           npy_source.c npy_type.c number_format.c number_parse.c numeral.c parallel.c scan.c
           schema.c stamp.c type.c warnings.c
   USES pg_base Threads::Threads m)
+
+# bench/run builds it when it is needed.
+add_executable(bench_reading EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/reading.c)
+target_link_libraries(bench_reading PRIVATE pg_table)
+set_target_properties(bench_reading PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
