@@ -1,9 +1,11 @@
 /* CSV as a sink. Threads each turn a slice of the rows into text, which is written in order. */
 #include "table/csv.h"
 
+#include <assert.h>
+
 #include "table/encoding.h"
 #include "table/file.h"
-#include "table/number.h"
+#include "table/number_batch.h"
 #include "table/numeral.h"
 #include "table/parallel.h"
 #include "table/texts.h"
@@ -12,7 +14,8 @@
 /* In cells: the least that is worth a thread, and the most that one holds as text. */
 enum { PART_CELLS_MIN = 32 * 1024, PART_CELLS_MAX = 128 * 1024 };
 
-enum { SLOTS_WANTED = 256 };
+/* Numbers are formatted a few rows at a time, and a vector of them at a step. */
+enum { SLOTS_WANTED = 512, VECTOR = 8 };
 
 struct csv_sink {
     struct pg_sink base;
@@ -27,14 +30,9 @@ struct csv_sink {
 struct part {
     struct csv_sink *sink;
     const struct pg_column_write *columns;
-    size_t count, cells;
+    size_t count, cells, numbers; /* the last two in a row */
     uint64_t from, to;
     struct pg_buf *text;
-};
-
-struct slot {
-    char text[PG_NUMBER_TEXT_MAX];
-    size_t size;
 };
 
 static bool is_formula(struct pg_span text)
@@ -95,36 +93,52 @@ static void add_text(struct csv_sink *sink, struct pg_span text, struct pg_buf *
     to->size = (size_t)(at - to->data);
 }
 
-/* Fill the slots with the numbers of some rows. Formatting straight into the line would make each
- * number wait for the length of the one before. */
-static void format_numbers(const struct part *part, uint64_t from, uint64_t to, struct slot *slots)
+/* Fill the slots with the numbers of some rows, row after row. Formatting straight into the line
+ * would make each number wait for the length of the one before. */
+static void format_numbers(const struct part *part, uint64_t first, size_t rows,
+                           struct pg_number_text *slots)
 {
-    size_t place = 0;
     for (size_t i = 0; i < part->count; i++) {
         const struct pg_column_write column = part->columns[i];
-        for (size_t j = 0; !column.texts && j < column.count; j++, place++) {
-            const char *value = (const char *)column.from + j * pg_type_size(column.type);
-            struct slot *slot = &slots[place * (to - from)];
-            for (uint64_t row = from; row < to; row++, slot++)
-                slot->size = pg_number_format(column.type, value + row * column.stride, slot->text);
-        }
+        if (column.texts)
+            continue;
+        const char *from = (const char *)column.from + first * column.stride;
+        const size_t size = pg_type_size(column.type);
+        if (column.count == part->numbers && column.stride == column.count * size)
+            pg_number_batch(column.type, from, size, rows * column.count, slots, 1);
+        else if (column.count > rows)
+            for (size_t row = 0; row < rows; row++)
+                pg_number_batch(column.type, from + row * column.stride, size, column.count,
+                                slots + row * part->numbers, 1);
+        else
+            for (size_t j = 0; j < column.count; j++)
+                pg_number_batch(column.type, from + j * size, column.stride, rows, slots + j,
+                                part->numbers);
+        slots += column.count;
     }
 }
 
-/* Append `count` slots that are `step` apart, each with a comma. Returns the next. */
-static const struct slot *add_numbers(const struct slot *slot, size_t count, size_t step,
-                                      struct pg_buf *to)
+/* Each with a comma. There must be room for whole slots. Returns the end. */
+static uint8_t *put_numbers(const struct pg_number_text *slots, size_t count, uint8_t *at)
 {
-    if (to->capacity - to->size <= count * sizeof *slot)
-        pg_buf_reserve(to, count * sizeof *slot);
-    uint8_t *at = to->data + to->size;
-    for (size_t i = 0; i < count; i++, slot += step) {
-        memcpy(at, slot->text, sizeof slot->text);
-        at += slot->size;
-        *at++ = ',';
+    for (size_t i = 0; i < count; i++) {
+        const size_t size = slots[i].size;
+        memcpy(at, slots[i].text, sizeof slots[i].text);
+        at[size] = ',';
+        at += size + 1;
     }
-    to->size = (size_t)(at - to->data);
-    return slot;
+    return at;
+}
+
+static void add_rows_of_numbers(const struct pg_number_text *slots, size_t rows, size_t columns,
+                                struct pg_buf *text)
+{
+    uint8_t *at = pg_buf_reserve(text, rows * columns * sizeof *slots);
+    for (size_t row = 0; row < rows; row++) {
+        at = put_numbers(slots + row * columns, columns, at);
+        at[-1] = '\n';
+    }
+    text->size = (size_t)(at - text->data);
 }
 
 /* A lone empty cell is written "", since most readers pass over a blank line. */
@@ -138,15 +152,19 @@ static void end_row(struct pg_buf *text, size_t start)
     }
 }
 
-static void add_row(const struct part *part, uint64_t row, const struct slot *slot, size_t step,
+static void add_row(const struct part *part, uint64_t row, const struct pg_number_text *slots,
                     struct pg_buf *text)
 {
     const size_t start = text->size;
     for (size_t i = 0; i < part->count; i++) {
-        if (part->columns[i].texts)
-            add_text(part->sink, pg_texts_at(part->columns[i].texts, row), text);
-        else
-            slot = add_numbers(slot, part->columns[i].count, step, text);
+        const struct pg_column_write *column = &part->columns[i];
+        if (column->texts) {
+            add_text(part->sink, pg_texts_at(column->texts, row), text);
+        } else {
+            uint8_t *room = pg_buf_reserve(text, column->count * sizeof *slots);
+            text->size += (size_t)(put_numbers(slots, column->count, room) - room);
+            slots += column->count;
+        }
     }
     end_row(text, start);
 }
@@ -154,15 +172,19 @@ static void add_row(const struct part *part, uint64_t row, const struct slot *sl
 static void *format_part(void *argument)
 {
     const struct part *part = argument;
-    const size_t most = SLOTS_WANTED / (part->cells + 1) + 1;
-    struct slot *slots = pg_resize(NULL, most * (part->cells + 1), sizeof *slots);
+    const size_t wanted = SLOTS_WANTED / part->cells + 1;
+    const size_t most = wanted < VECTOR ? wanted : wanted / VECTOR * VECTOR;
+    struct pg_number_text *slots = pg_resize(NULL, most * part->cells, sizeof *slots);
     struct pg_buf text = *part->text; /* the threads' buffers share cache lines */
     text.size = 0;
     for (uint64_t from = part->from; from < part->to; from += most) {
         const size_t rows = (size_t)PG_MIN(part->to - from, most);
-        format_numbers(part, from, from + rows, slots);
-        for (size_t i = 0; i < rows; i++)
-            add_row(part, from + i, slots + i, rows, &text);
+        format_numbers(part, from, rows, slots);
+        if (part->numbers == part->cells)
+            add_rows_of_numbers(slots, rows, part->numbers, &text);
+        else
+            for (size_t i = 0; i < rows; i++)
+                add_row(part, from + i, slots + i * part->numbers, &text);
     }
     *part->text = text;
     free(slots);
@@ -187,10 +209,13 @@ static bool write_rows(struct pg_sink *base, uint64_t rows, const struct pg_colu
                        size_t count, struct pg_error *error)
 {
     struct csv_sink *sink = (struct csv_sink *)base;
-    size_t cells = 0;
-    for (size_t i = 0; i < count; i++)
+    size_t cells = 0, numbers = 0;
+    for (size_t i = 0; i < count; i++) {
         cells += columns[i].texts ? 1 : columns[i].count;
-    const uint64_t part_rows = PART_CELLS_MAX / PG_MAX(cells, 1) + 1;
+        numbers += columns[i].texts ? 0 : columns[i].count;
+    }
+    assert(cells > 0);
+    const uint64_t part_rows = PART_CELLS_MAX / cells + 1;
 
     bool ok = rows == 0 || put_header(base, error);
     for (uint64_t done = 0; ok && done < rows;) {
@@ -202,6 +227,7 @@ static bool write_rows(struct pg_sink *base, uint64_t rows, const struct pg_colu
                                      .columns = columns,
                                      .count = count,
                                      .cells = cells,
+                                     .numbers = numbers,
                                      .from = done + pg_parallel_start(batch, i, part_count),
                                      .to = done + pg_parallel_start(batch, i + 1, part_count),
                                      .text = &sink->texts[i]};

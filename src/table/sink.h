@@ -18,7 +18,7 @@ struct pg_sink {
 };
 
 struct pg_sink_ops {
-    /* Append `rows` rows, each made of the listed columns from left to right. */
+    /* Append `rows` rows, each made of the listed columns, at least one, from left to right. */
     bool (*write)(struct pg_sink *sink, uint64_t rows, const struct pg_column_write *columns,
                   size_t count, struct pg_error *error);
 

@@ -6,7 +6,7 @@
 #include "base/rng.h"
 #include "table/charconv.h"
 #include "table/decimal.h"
-#include "table/number.h"
+#include "table/number_batch.h"
 
 enum { TRIALS = 200000 };
 
@@ -101,6 +101,27 @@ TEST(floats_are_written_as_to_chars_writes_them)
     }
 }
 
+/* Any bits, with ever more of the last ones zero: that brings in whole numbers and powers of two.
+ */
+TEST(a_batch_of_floats_is_written_as_each_is_alone)
+{
+    enum { COUNT = 99 };
+    struct pg_rng rng = pg_rng_seeded(3);
+    for (size_t trial = 0; trial < TRIALS / COUNT * 4; trial++) {
+        uint32_t bits[2 * COUNT];
+        struct pg_number_text texts[COUNT], alone;
+        for (size_t i = 0; i < PG_COUNT(bits); i++)
+            bits[i] = (uint32_t)pg_rng_next(&rng) >> trial % 31 << trial % 31;
+        const size_t step = 1 + trial % 2;
+        pg_number_batch(PG_FLOAT, bits, step * sizeof *bits, COUNT, texts, 1);
+        for (size_t i = 0; i < COUNT; i++) {
+            assert_int_equal(texts[i].size,
+                             pg_number_format(PG_FLOAT, &bits[i * step], alone.text));
+            assert_memory_equal(texts[i].text, alone.text, texts[i].size);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -108,6 +129,7 @@ int main(void)
         cmocka_unit_test(floats_are_short_and_plain),
         cmocka_unit_test(the_fast_path_agrees_with_from_chars),
         cmocka_unit_test(floats_are_written_as_to_chars_writes_them),
+        cmocka_unit_test(a_batch_of_floats_is_written_as_each_is_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
