@@ -30,7 +30,8 @@ struct pg_csv_block {
     pg_csv_offsets breaks; /* quotes and line ends */
     struct pg_buf scratch;
 
-    /* Columns are converted one after another, so the first fault found may not be the earliest. */
+    /* Cells are not converted in the file's order, so the first fault found may not be the
+     * earliest. */
     const char *fault; /* where in the text, or NULL */
     struct pg_error *error;
 };

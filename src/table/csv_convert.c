@@ -12,8 +12,6 @@
 #include "table/number.h"
 #include "table/numeral.h"
 
-enum { BATCH_ROWS = 128 };
-
 /* From here on, the type lacks some whole numbers. */
 static const double float_gaps_from = 0x1p24, double_gaps_from = 0x1p53;
 
@@ -229,35 +227,56 @@ PG_INLINE bool convert_cell(struct pg_csv_block *block, struct plan plan, size_t
            convert_any(&cell, plan.type, to);
 }
 
-/* False for the NaN of a declined cell, as for the user's marker. */
-PG_INLINE bool store_batched(struct plan plan, double value, void *to)
-{
-    if (plan.type == PG_DOUBLE)
-        *(double *)to = value;
-    else
-        value = *(float *)to = (float)value;
-    return !isnan(value) && value != plan.missing;
-}
-
 /* Stops at the column's first bad cell. */
 PG_INLINE void convert_column(struct pg_csv_block *block, struct plan plan, char *to, size_t stride)
 {
-    const bool can_batch = (plan.type == PG_FLOAT || plan.type == PG_DOUBLE) && plan.mark != '0';
-    double values[BATCH_ROWS];
-    for (size_t first = 0; first < block->rows.count; first += BATCH_ROWS) {
-        const size_t count = PG_MIN(block->rows.count - first, BATCH_ROWS);
-        const size_t batched =
-            can_batch ? pg_decimal_batch((const char *)block->text.data,
-                                         block->bounds.items + plan.column,
-                                         block->rows.items + first, count, plan.mark, values)
-                      : 0;
-        for (size_t i = 0; i < count; i++, to += stride) {
-            if (__builtin_expect(i < batched && store_batched(plan, values[i], to), true))
-                continue;
-            if (!convert_cell(block, plan, first + i, to))
+    struct pg_decimal_cells cells = {.text = (const char *)block->text.data,
+                                     .bounds = block->bounds.items + plan.column,
+                                     .mark = plan.mark,
+                                     .missing = plan.missing};
+    for (size_t first = 0; first < block->rows.count; first += cells.count) {
+        cells.rows = block->rows.items + first;
+        cells.count = PG_MIN(block->rows.count - first, PG_DECIMAL_BATCH_MAX);
+        uint64_t declined = pg_decimal_batch(&cells, plan.type, to + first * stride, stride);
+        for (; declined; declined &= declined - 1) {
+            const size_t row = first + (size_t)__builtin_ctzll(declined);
+            if (!convert_cell(block, plan, row, to + row * stride))
                 return;
         }
     }
+}
+
+/* Up to a batch of one row's cells, from the plan's column on. They all have its mark. */
+PG_INLINE void convert_across(struct pg_csv_block *block, struct plan plan, size_t row,
+                              size_t count, char *to)
+{
+#define EIGHT(n) n, (n) + 1, (n) + 2, (n) + 3, (n) + 4, (n) + 5, (n) + 6, (n) + 7
+    static const uint32_t adjacent[PG_DECIMAL_BATCH_MAX] = {
+        EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), EIGHT(32), EIGHT(40), EIGHT(48), EIGHT(56)};
+#undef EIGHT
+    const size_t first = plan.column;
+    const struct pg_decimal_cells cells = {.text = (const char *)block->text.data,
+                                           .bounds =
+                                               block->bounds.items + block->rows.items[row] + first,
+                                           .rows = adjacent,
+                                           .count = count,
+                                           .mark = plan.mark,
+                                           .missing = plan.missing};
+    uint64_t declined = pg_decimal_batch(&cells, plan.type, to, plan.size);
+    for (; declined; declined &= declined - 1) {
+        plan.column = first + (size_t)__builtin_ctzll(declined);
+        if (!convert_cell(block, plan, row, to + (plan.column - first) * plan.size))
+            return;
+    }
+}
+
+/* How many of `most` columns have the mark of the first, up to a batch. */
+static size_t count_alike(const struct pg_csv_marks *marks, size_t most)
+{
+    size_t count = 1;
+    while (count < PG_MIN(most, PG_DECIMAL_BATCH_MAX) && marks[count].decimal == marks[0].decimal)
+        count++;
+    return count;
 }
 
 /* Inlined with constants for the common types, which each get a loop of their own. */
@@ -270,11 +289,18 @@ PG_INLINE void convert_as(struct pg_csv_block *block, const struct pg_column_rea
     plan.watch_from = type == PG_FLOAT ? float_gaps_from : double_gaps_from;
     if (pg_warnings_raised(&table->warnings, PG_WARN_LOST_DIGITS))
         plan.watch_from = INFINITY;
-    for (size_t i = 0; i < read->count; i++) {
+    for (size_t i = 0, count; i < read->count; i += count) {
         plan.column = read->column + i;
-        const char decimal = table->dialect.marks[plan.column].decimal;
-        plan.mark = (char)(decimal ? decimal : '0');
-        convert_column(block, plan, to + i * size, read->stride);
+        const struct pg_csv_marks *marks = &table->dialect.marks[plan.column];
+        plan.mark = (char)(marks->decimal ? marks->decimal : '0');
+        /* A block of a wide table has too few rows to fill a batch. */
+        count = count_alike(marks, read->count - i);
+        if (count > block->rows.count)
+            for (size_t row = 0; row < block->rows.count; row++)
+                convert_across(block, plan, row, count, to + row * read->stride + i * size);
+        else
+            for (size_t j = 0; j < count; j++, plan.column++)
+                convert_column(block, plan, to + (i + j) * size, read->stride);
     }
 }
 

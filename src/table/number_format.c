@@ -116,29 +116,42 @@ PG_INLINE char *put_real(char *to, double value, bool is_float)
     return put_float_fraction(to, narrow, bits);
 }
 
+PG_INLINE char *put_signed(char *to, int64_t value)
+{
+    *to = '-';
+    return put_whole(to + (value < 0), value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+}
+
+/* `from` need not be aligned. */
+#define LOAD(type, from) (*(type *)memcpy(&(type){0}, from, sizeof(type)))
+
 static char *put_integer(char *to, enum pg_type type, const void *from)
 {
-    const size_t size = pg_type_size(type);
-    const uint8_t *bytes = from;
-    const bool negative = pg_type_is_signed(type) && bytes[size - 1] >= 0x80;
-    uint64_t value = 0 - (uint64_t)negative;
-    for (size_t i = size; i-- > 0;)
-        value = value << 8 | bytes[i];
-    *to = '-';
-    return put_whole(to + negative, negative ? 0 - value : value);
+    switch (type) {
+    case PG_CHAR:
+        return put_signed(to, LOAD(int8_t, from));
+    case PG_UCHAR:
+        return put_whole(to, LOAD(uint8_t, from));
+    case PG_SHORT:
+        return put_signed(to, LOAD(int16_t, from));
+    case PG_USHORT:
+        return put_whole(to, LOAD(uint16_t, from));
+    case PG_INT:
+        return put_signed(to, LOAD(int32_t, from));
+    case PG_UINT:
+        return put_whole(to, LOAD(uint32_t, from));
+    case PG_LONG:
+        return put_signed(to, LOAD(int64_t, from));
+    default:
+        return put_whole(to, LOAD(uint64_t, from));
+    }
 }
 
 size_t pg_number_format(enum pg_type type, const void *from, char to[PG_NUMBER_TEXT_MAX])
 {
-    if (type == PG_FLOAT) {
-        float value;
-        memcpy(&value, from, sizeof value);
-        return (size_t)(put_real(to, value, true) - to);
-    }
-    if (type == PG_DOUBLE) {
-        double value;
-        memcpy(&value, from, sizeof value);
-        return (size_t)(put_real(to, value, false) - to);
-    }
+    if (type == PG_FLOAT)
+        return (size_t)(put_real(to, LOAD(float, from), true) - to);
+    if (type == PG_DOUBLE)
+        return (size_t)(put_real(to, LOAD(double, from), false) - to);
     return (size_t)(put_integer(to, type, from) - to);
 }

@@ -106,15 +106,17 @@ TEST(every_scan_level_finds_the_same_bytes)
 TEST(a_cell_means_what_pg_number_parse_says)
 {
     static const char letters[] = "01234567890123456789..-e+:/";
+    static const enum pg_type types[] = {PG_FLOAT, PG_DOUBLE, PG_INT};
     struct pg_rng rng = pg_rng_seeded(6);
     for (int trial = 0; trial < 5000; trial++) {
         char cell[16] = {0};
         const size_t size = 1 + pg_rng_below(&rng, 11);
         for (size_t i = 0; i < size; i++)
             cell[i] = letters[pg_rng_below(&rng, sizeof letters - 1)];
-        char *text = pg_format("x\n0.5\n%s\n1\n2\n", cell);
+        char *text = pg_format("x\n%s\n%s\n1\n2\n", trial % 2 ? "5.0" : "5", cell);
         struct table table = open_text(text);
-        for (enum pg_type type = PG_FLOAT; type <= PG_DOUBLE; type++) {
+        for (size_t i = 0; i < PG_COUNT(types); i++) {
+            const enum pg_type type = types[i];
             double expected, got[4];
             const bool ok = pg_number_parse(cell, size, type, &expected) == PG_NUMBER_OK;
             assert_int_equal(read_column(&table, 0, type, got), ok);
@@ -125,6 +127,28 @@ TEST(a_cell_means_what_pg_number_parse_says)
         close_table(&table);
         free(text);
     }
+}
+
+/* Every seventh cell is too long for a batch, and one column has decimal commas. */
+TEST(a_wide_table_is_read_across_its_rows)
+{
+    enum { LINES = 3, COLUMNS = 150, COMMAS = 70 };
+    struct pg_buf text = {0};
+    for (int i = 0; i < LINES * COLUMNS; i++)
+        pg_buf_printf(&text, "%s%d%c5%s%c", i % 2 ? "-" : "", i, i % COLUMNS == COMMAS ? ',' : '.',
+                      i % 7 ? "" : "0000000", (i + 1) % COLUMNS ? '\t' : '\n');
+    struct table table = open_text(pg_buf_text(&text));
+    float values[LINES * COLUMNS];
+    struct pg_column_read read = {0, COLUMNS, PG_FLOAT, values, sizeof values / LINES};
+    assert_ok(table.source->ops->read(table.source, 0, LINES, &read, 1, &table.error),
+              &table.error);
+    for (int i = 0; i < LINES * COLUMNS; i++)
+        assert_true(values[i] == (i % 2 ? -i - 0.5 : i + 0.5));
+    read.type = PG_INT;
+    assert_false(table.source->ops->read(table.source, 0, LINES, &read, 1, &table.error));
+    assert_contains(table.error.text, "line 1, column 1:");
+    close_table(&table);
+    pg_buf_free(&text);
 }
 
 TEST(integer_columns_refuse_what_they_cannot_hold)
@@ -235,6 +259,7 @@ int main(void)
         cmocka_unit_test(the_count_is_right_however_many_threads_share_it),
         cmocka_unit_test(every_scan_level_finds_the_same_bytes),
         cmocka_unit_test(a_cell_means_what_pg_number_parse_says),
+        cmocka_unit_test(a_wide_table_is_read_across_its_rows),
         cmocka_unit_test(integer_columns_refuse_what_they_cannot_hold),
         cmocka_unit_test(the_earliest_bad_cell_is_the_one_reported),
         cmocka_unit_test(lost_digits_are_reported_once),
