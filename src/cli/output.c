@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -133,6 +134,12 @@ static bool open_path(struct pg_output *output, const char *path, const char *st
 
 struct pg_output *pg_output_open(const char *path, const char *staging_dir, struct pg_error *error)
 {
+    const char *extension = strrchr(path, '.');
+    if (extension && strcasecmp(extension, ".npz") == 0) {
+        pg_error_set(error, PG_BAD_INPUT, "cannot write %s: name a .npy file, not an archive",
+                     path);
+        return NULL;
+    }
     struct pg_output *output = pg_alloc(1, sizeof *output);
     *output = (struct pg_output){
         .name = strcmp(path, "-") == 0 ? "standard output" : path, .fd = -1, .stream = -1};

@@ -117,6 +117,7 @@ def test_bad_arrays_are_explained(lone, tmp_path):
     refused("a.npy", saved([[1.0, 2.0]])).says("2 columns and no header", "--column x=#1")
     refused("a.npy", saved([1j])).says("holds complex128")
     refused("a.npy", saved([[0, 1], [2, 1e300]]), *FIRST_TWO).says("row 2, column 2", "1e+300")
+    lone.run(*TWICE, "-", "-o", "out.npz", status=2).says("name a .npy file")
     assert not (tmp_path / "out.npy").exists()
 
 
