@@ -70,6 +70,7 @@ need_for_testing() {
     need nftables program nft
     need libfaketime faketime_library
     need dbus-daemon program dbus-daemon
+    need python3-numpy /usr/bin/python3 -c 'import numpy' 2>/dev/null
     need python3-jeepney /usr/bin/python3 -c 'import jeepney' 2>/dev/null
     need xvfb program Xvfb
     need xdotool program xdotool

@@ -56,7 +56,7 @@ static bool read_spec(struct run *run, struct pg_error *error)
     const char *first = args->operands.items[0], *extension = strrchr(first, '.');
     const char *data = args->operands.count > 1 ? args->operands.items[1] : NULL;
     const bool xml = extension && strcasecmp(extension, ".xml") == 0;
-    if (extension && strcasecmp(extension, ".csv") == 0)
+    if (extension && (strcasecmp(extension, ".csv") == 0 || strcasecmp(extension, ".npy") == 0))
         return pg_fail(error, PG_BAD_INPUT, "the kernel comes first: peergrid run KERNEL.cl %s",
                        first);
     if (xml && data)
@@ -313,7 +313,7 @@ static bool run_job(const struct pg_args *args, struct pg_error *error)
 
 const struct pg_command pg_command_run = {
     .name = "run",
-    .operands = "KERNEL.cl|KERNEL.cu [DATA.csv|-] | JOB.xml",
+    .operands = "KERNEL.cl|KERNEL.cu [DATA.csv|DATA.npy|-] | JOB.xml",
     .summary = "Run a kernel over a table: on the swarm if this home has a node, or else here.",
     .least_operands = 1,
     .most_operands = 2,

@@ -212,7 +212,7 @@ static bool run_finish(struct chore *chore)
     const struct job *job = chore->job;
     return pg_job_finish(job->data, &chore->error) &&
            (!chore->report || pg_job_folder_finish(job->host->config.home, &job->id, &job->request,
-                                                   chore->report, &chore->error));
+                                                   job->data, chore->report, &chore->error));
 }
 
 static void do_chore(uv_work_t *work)
