@@ -8,7 +8,8 @@ pg_library(exec
           opencl_devices.c opencl_log.c opencl_params.c process.c remedy.c rewrite.c runner.c
           sandbox.c scan.c selftest.c serve.c slices.c trial.c usage.c values.c window.c worker.c
           zones.c
-          cuda/backend.c cuda/compile.c cuda/devices.c cuda/kernel.c cuda/library.c cuda/memory.c
-          cuda/source.c
+          cuda/backend.c cuda/compile.c cuda/devices.c cuda/kernel.c cuda/launch.c cuda/library.c
+          cuda/source.c cuda/streams.c
+          opencl_queues.c pipeline.c stages.c
   USES pg_exec_device pg_job_form PkgConfig::SECCOMP Threads::Threads ${CMAKE_DL_LIBS} m)
 target_include_directories(pg_exec SYSTEM PUBLIC ${OPENCL_INCLUDE_DIR})

@@ -9,6 +9,7 @@
 #include "exec/failure.h"
 #include "job/program.h"
 #include "job/signature.h"
+#include "job/task.h"
 
 /* All that a later worker needs to start without the compiler. */
 struct pg_compiled {
@@ -56,6 +57,13 @@ struct pg_backend {
     bool (*load)(struct pg_driver *driver, const struct pg_program *program,
                  const struct pg_compiled *compiled, struct pg_limits *limits,
                  struct pg_failure *failure);
+
+    /* Before anything else of a task's. Both must last until it ends. Unless it is a check, its
+     * rows are to be launched once each and in order, and those of a view that no launch reached
+     * are left undefined. True if PG_ROLE_OUT rows will then start as zeros whatever their view
+     * holds. */
+    bool (*begin)(struct pg_driver *driver, const struct pg_launch *launch,
+                  const struct pg_task *task);
 
     /* A `value` of NULL asks for `size` bytes of local memory. */
     bool (*set)(struct pg_driver *driver, size_t arg, const void *value, size_t size,

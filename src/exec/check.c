@@ -215,6 +215,7 @@ static bool check_pieces(struct check *check)
 
 bool pg_runner_check(struct pg_runner *runner)
 {
+    runner->backend->begin(runner->driver, &runner->work->launch, &runner->work->task);
     if (!pg_runner_begin(runner))
         return false;
     struct check *check = pg_alloc(1, sizeof *check);

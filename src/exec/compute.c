@@ -5,7 +5,7 @@
 #include "exec/zones.h"
 #include "table/file.h"
 
-static bool open_output(struct pg_runner *runner, size_t index)
+static bool open_output(struct pg_runner *runner, size_t index, bool driver_clears)
 {
     const struct pg_work *work = runner->work;
     const struct pg_arg *arg = &work->launch.args[index];
@@ -15,7 +15,7 @@ static bool open_output(struct pg_runner *runner, size_t index)
         return false;
 
     uint8_t *data = runner->slots[index].window.data;
-    if (arg->role == PG_ROLE_OUT)
+    if (arg->role == PG_ROLE_OUT && !driver_clears)
         memset(data, 0, place.plan.size);
     return arg->role != PG_ROLE_IN_OUT ||
            pg_file_read_at(work->input, data, place.plan.size,
@@ -104,11 +104,13 @@ static bool store_output(struct pg_runner *runner)
 bool pg_runner_compute(struct pg_runner *runner)
 {
     const struct pg_launch *launch = &runner->work->launch;
+    const bool driver_clears = runner->backend->begin(runner->driver, launch, &runner->work->task);
     if (!pg_runner_begin(runner))
         return false;
     for (size_t i = 0; i < launch->count; i++) {
         const enum pg_role role = launch->args[i].role;
-        if (pg_role_has_rows(role) && pg_role_is_written(role) && !open_output(runner, i))
+        if (pg_role_has_rows(role) && pg_role_is_written(role) &&
+            !open_output(runner, i, driver_clears))
             return false;
     }
     if (!run_task(runner) || !store_output(runner))

@@ -5,7 +5,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
-#include "exec/backend.h"
+#include "exec/pipeline.h"
 
 #define PG_OPENCL_FUNCTIONS(X)                                                                     \
     X(BuildProgram)                                                                                \
@@ -15,9 +15,13 @@
     X(CreateKernel)                                                                                \
     X(CreateProgramWithBinary)                                                                     \
     X(CreateProgramWithSource)                                                                     \
+    X(EnqueueBarrierWithWaitList)                                                                  \
+    X(EnqueueFillBuffer)                                                                           \
+    X(EnqueueMapBuffer)                                                                            \
     X(EnqueueMarkerWithWaitList)                                                                   \
     X(EnqueueNDRangeKernel)                                                                        \
     X(EnqueueReadBuffer)                                                                           \
+    X(EnqueueWriteBuffer)                                                                          \
     X(Finish)                                                                                      \
     X(Flush)                                                                                       \
     X(GetDeviceIDs)                                                                                \
@@ -43,20 +47,40 @@ struct pg_driver {
     cl_device_id ids[PG_DEVICES_MAX], id;
     struct pg_device devices[PG_DEVICES_MAX], device;
     cl_context context;
-    cl_command_queue queue;
+    cl_command_queue queues[PG_QUEUE_COUNT]; /* only that of launches, unless it is discrete */
     cl_kernel kernel;
     cl_uint offsets; /* how many parameters the rewrite put before the user's */
     struct pg_opencl_buffer {
         cl_uint offset_arg;
         cl_mem memory;
+        size_t capacity; /* if it is discrete; and the rest if it is not */
         struct pg_view view;
         bool detached; /* and to be released once the queue is empty */
     } buffers[PG_ARGS_MAX];
+
+    bool is_discrete;  /* a GPU that does not share the host's memory */
+    bool is_computing; /* so any call may be the one to report that the kernel failed */
+    struct pg_pipeline pipeline;
+    cl_event copied[PG_STAGES];
 };
 
 /* True for CL_SUCCESS. Otherwise says that the device could not do `what`. */
 bool pg_opencl_ok(const struct pg_driver *cl, cl_int status, const char *what,
                   struct pg_failure *failure);
+
+/* What devices do alike, whether or not they are discrete. The first passes an argument's buffer,
+ * which starts at element `first`. */
+bool pg_opencl_pass_buffer(struct pg_driver *cl, size_t arg, cl_long first,
+                           struct pg_failure *failure);
+bool pg_opencl_launch(struct pg_driver *cl, const struct pg_ndrange *range,
+                      struct pg_failure *failure);
+bool pg_opencl_wait_for_launches(const struct pg_driver *cl, struct pg_failure *failure);
+
+/* Wait for an event whose queue has been flushed, release it, and say how its work ended. */
+cl_int pg_opencl_sleep_on(const struct pg_driver *cl, cl_event event);
+
+/* For a discrete GPU that has its queues. */
+bool pg_opencl_open_pipeline(struct pg_driver *cl, struct pg_failure *failure);
 
 /* PoCL renames with macros whatever shares a name with a built-in function, such as a kernel `dot`
  * or an argument `length`. These two go from its names to the user's, and back. */

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -15,6 +16,7 @@ MOCKS = PEERGRID.with_name("mocks")
 PYTHON = "/usr/bin/python3"  # the one that has jeepney
 SLOW = {"POCL_EXTRA_BUILD_FLAGS": "-DSLOW", "POCL_MAX_PTHREAD_COUNT": "1"}
 ENDLESS = (KERNELS / "dawdle.cl", "--rows", 1_000_000, "--remote", "--verify", "off")  # if SLOW
+TELLS = {"GPU_MOCK_TELLS": "1"}
 BUS = """<busconfig><listen>unix:path={}</listen><policy context="default"><allow own="*"/>
 <allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>"""
 
@@ -31,6 +33,12 @@ def until_status(home, state, *reason):
         return status["state"] == state and all(p in status["reason"] for p in reason) and status
 
     return wait_for(probe, f"{home.name} is {state} {reason}")
+
+
+def assert_copies_overlap(result):
+    """In a run with TELLS, kilobytes crossed each way while a launch could be running."""
+    for way in ("up", "down"):
+        assert re.search(rf"mock: {way} beside: \d{{4}}", result.err), result.err
 
 
 def children(home):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from cuda_cases import *  # noqa: F403
-from harness import SAXPY
-from machines import MOCKS, Machine, new_folder
+from harness import SAXPY, write
+from machines import MOCKS, TELLS, Machine, assert_copies_overlap, new_folder
 
 JOB = (SAXPY.with_suffix(".cu"), SAXPY.with_name("data.csv"), "--set", "a=2")
 
@@ -39,6 +39,14 @@ def test_one_gpu_in_opencl_and_in_cuda_counts_once(lab, cuda):
     assert "failed the self-test in CUDA" in home.read_log()
 
 
+def test_copies_run_beside_launches(lab, cuda, tmp_path):
+    rows = 20_000
+    data = write(tmp_path / "in.csv", "x,y\n" + "".join(f"{i},1\n" for i in range(rows)))
+    result = lab.home(env={**cuda, **TELLS}).run(JOB[0], data, *JOB[2:], "--task-rows", rows)
+    assert result.out == "y\n" + "".join(f"{2 * i + 1}\n" for i in range(rows))
+    assert_copies_overlap(result)
+
+
 @pytest.mark.parametrize(
     ("call", "complaint"),
     [
@@ -49,6 +57,7 @@ def test_one_gpu_in_opencl_and_in_cuda_counts_once(lab, cuda):
         ("cuMemAlloc", "lacks the resources to make a buffer"),
         ("cuMemcpyDtoHAsync", "could not return a result"),
         ("cuStreamSynchronize", "could not run the kernel"),
+        ("cuStreamWaitEvent", "could not order its work"),
     ],
 )
 def test_a_failed_call_is_the_machines_fault(lab, cuda, call, complaint):

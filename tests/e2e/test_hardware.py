@@ -4,8 +4,8 @@ import itertools
 import shutil
 import signal
 
-from harness import SAXPY, assert_works_for, wait_for
-from machines import Machine, children, until_status
+from harness import KERNELS, SAXPY, assert_works_for, wait_for, write
+from machines import TELLS, Machine, assert_copies_overlap, children, until_status
 
 CARD = "sys/bus/pci/devices/0000:03:00.0"
 JOB = (SAXPY, SAXPY.with_name("data.csv"), "--set", "a=2")
@@ -96,6 +96,30 @@ def test_an_nvidia_card_is_read_through_nvml_which_may_crash(lab):
         assert reason in node.start("--max-temperature", 85).ask("status")["reason"]
     node.stop()
     assert node.start("--beside-others").ask("status")["state"] == "idle"
+
+
+def test_a_discrete_gpu_copies_beside_its_launches_and_gives_the_same_bytes(lab, lone, tmp_path):
+    cells = "".join(f"{i * i % 101},{i}\n" for i in range(50_001))
+    write(tmp_path / "in.csv", "x,state\n" + cells)
+    write(tmp_path / "key.csv", "1\n2\n3\n5\n8\n")
+
+    def run(home, halo, status=0):
+        job = f"""<job version="1"><kernel src="{KERNELS}/every_role.cl"/><split rows="20000"/>
+            <table name="t" src="in.csv"/><table name="key" src="key.csv" header="no"/>
+            <in arg="x" column="x" halo="{halo}"/><in arg="key" table="key" split="whole"/>
+            <out arg="bins" size="8" reduce="sum" src="bins.csv"/></job>"""
+        return home.run(write(tmp_path / "job.xml", job), status=status)
+
+    def outputs(result):
+        return result.out, (tmp_path / "bins.csv").read_text()
+
+    expected = outputs(run(lone, 2))
+    assert outputs(run(lab.home(env=Machine(lab).install("amd-discrete").env), 2)) == expected
+    discrete = lab.home(env={**Machine(lab).install("nvidia").env, **TELLS})
+    result = run(discrete, 2)
+    assert outputs(result) == expected
+    assert_copies_overlap(result)
+    run(discrete, 1, status=2).says("--halo 2")
 
 
 def test_drivers_that_hang_and_crash_cost_only_their_own_devices(lab):

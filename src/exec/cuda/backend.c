@@ -1,12 +1,11 @@
-/* The CUDA back end: loading a compiled kernel, and launching it. An error may leave a context
- * unusable for good, but any failure ends the worker, and the next task gets a new one. */
+/* The CUDA back end: loading a compiled kernel, and passing its arguments. An error may leave a
+ * context unusable for good, but any failure ends the worker, and the next task gets a new one. */
 #include "base/alloc.h"
 #include "exec/cuda/compile.h"
-#include "exec/cuda/source.h"
 #include "exec/cuda/state.h"
 
 /* The numbers of cuda.h. */
-enum { CONTEXT_BLOCKING_SYNC = 4, STREAM_NON_BLOCKING = 1 };
+enum { CONTEXT_BLOCKING_SYNC = 4 };
 enum { FUNCTION_MOST_THREADS = 0, FUNCTION_SHARED = 1 };
 enum {
     OUT_OF_MEMORY = 2,
@@ -16,17 +15,8 @@ enum {
     ASSERTION = 710,
     FIRST_EXCEPTION = 714, /* of the stack, an instruction, an alignment and so on */
     LAST_EXCEPTION = 719,
+    TENSOR_MEMORY_LEAK = 721,
 };
-
-/* The block of a kernel whose threads do not work together, unless the job gives one. */
-enum { USUAL_THREADS = 256, USUAL_SIDE = 16 };
-
-enum { MOST_BLOCKS_Y = 65535 }; /* in one launch */
-
-static struct pg_cuda *cuda_of(struct pg_driver *driver)
-{
-    return (struct pg_cuda *)driver;
-}
 
 bool pg_cuda_ok(const struct pg_cuda *cuda, int status, const char *what,
                 struct pg_failure *failure)
@@ -36,7 +26,7 @@ bool pg_cuda_ok(const struct pg_cuda *cuda, int status, const char *what,
         return true;
     if (cuda->api.error_name(status, &name) != PG_CUDA_SUCCESS)
         name = "an unknown error";
-    if (status == ILLEGAL_ADDRESS || status == ASSERTION ||
+    if (status == ILLEGAL_ADDRESS || status == ASSERTION || status == TENSOR_MEMORY_LEAK ||
         (status >= FIRST_EXCEPTION && status <= LAST_EXCEPTION))
         return pg_blame(failure, PG_FAULT_CRASH, "the kernel failed on %s (%s): look for %s",
                         device, name,
@@ -68,7 +58,7 @@ static struct pg_driver *list(const char *scratch_dir, struct pg_device devices[
 /* By default a thread that waits for the GPU spins. */
 static bool open_device(struct pg_driver *driver, size_t device, struct pg_failure *failure)
 {
-    struct pg_cuda *cuda = cuda_of(driver);
+    struct pg_cuda *cuda = pg_cuda_of(driver);
     const struct pg_cuda_api *api = &cuda->api;
     void *context = NULL;
     cuda->id = cuda->ids[device];
@@ -77,18 +67,14 @@ static bool open_device(struct pg_driver *driver, size_t device, struct pg_failu
                       failure) &&
            pg_cuda_ok(cuda, api->retain_context(&context, cuda->id), "start", failure) &&
            pg_cuda_ok(cuda, api->use_context(context), "start", failure) &&
-           pg_cuda_ok(cuda, api->create_stream(&cuda->stream, STREAM_NON_BLOCKING), "start",
-                      failure) &&
-           pg_cuda_ok(cuda, pg_cuda_open_stages(cuda), "pin memory", failure);
+           pg_cuda_open_pipeline(cuda, failure);
 }
 
 static bool compile(struct pg_driver *driver, const struct pg_program *program,
                     struct pg_compiled *compiled, struct pg_failure *failure)
 {
-    const struct pg_cuda *cuda = cuda_of(driver);
-    const unsigned architecture = 10 * pg_cuda_attribute(cuda, PG_CUDA_CAPABILITY_MAJOR) +
-                                  pg_cuda_attribute(cuda, PG_CUDA_CAPABILITY_MINOR);
-    return pg_cuda_compile(&cuda->nvrtc, (int)architecture, program, compiled, failure);
+    const struct pg_cuda *cuda = pg_cuda_of(driver);
+    return pg_cuda_compile(&cuda->nvrtc, pg_cuda_architecture(cuda), program, compiled, failure);
 }
 
 static struct pg_limits read_limits(struct pg_cuda *cuda)
@@ -109,7 +95,7 @@ static bool load(struct pg_driver *driver, const struct pg_program *program,
                  struct pg_failure *failure)
 {
     (void)program;
-    struct pg_cuda *cuda = cuda_of(driver);
+    struct pg_cuda *cuda = pg_cuda_of(driver);
     void *module = NULL;
     size_t size = 0;
     int status = cuda->api.load_module(&module, compiled->binary.data);
@@ -127,11 +113,18 @@ static bool load(struct pg_driver *driver, const struct pg_program *program,
     return true;
 }
 
+static bool begin(struct pg_driver *driver, const struct pg_launch *launch,
+                  const struct pg_task *task)
+{
+    pg_pipeline_begin(&pg_cuda_of(driver)->pipeline, launch, task);
+    return true;
+}
+
 static bool set(struct pg_driver *driver, size_t arg, const void *value, size_t size,
                 struct pg_failure *failure)
 {
     (void)failure;
-    struct pg_cuda *cuda = cuda_of(driver);
+    struct pg_cuda *cuda = pg_cuda_of(driver);
     if (value)
         memcpy(cuda->args[arg].value, value, size);
     else
@@ -139,86 +132,28 @@ static bool set(struct pg_driver *driver, size_t arg, const void *value, size_t 
     return true;
 }
 
-/* The kernel is given the address that element 0 would have, which may wrap round. */
-static bool attach(struct pg_driver *driver, size_t index, const struct pg_view *view,
+static bool attach(struct pg_driver *driver, size_t arg, const struct pg_view *view,
                    struct pg_failure *failure)
 {
-    struct pg_cuda *cuda = cuda_of(driver);
-    struct pg_cuda_arg *arg = &cuda->args[index];
-    int status = pg_cuda_reserve(cuda, arg, view->size + view->spare);
-    if (!status)
-        status = pg_cuda_upload(cuda, arg->memory, view->data, view->size);
-    if (!status && view->spare)
-        status = cuda->api.fill(arg->memory + view->size, 0, view->spare, cuda->stream);
-    const pg_cuda_address start = arg->memory - (pg_cuda_address)view->first * arg->element_size;
-    memcpy(arg->value, &start, sizeof start);
-    arg->view = *view;
-    return pg_cuda_ok(cuda, status, "make a buffer", failure);
+    return pg_pipeline_attach(&pg_cuda_of(driver)->pipeline, arg, view, failure);
 }
 
-static bool detach(struct pg_driver *driver, size_t index, struct pg_failure *failure)
+static bool detach(struct pg_driver *driver, size_t arg, struct pg_failure *failure)
 {
-    struct pg_cuda *cuda = cuda_of(driver);
-    const struct pg_cuda_arg *arg = &cuda->args[index];
-    return !arg->view.written ||
-           pg_cuda_ok(cuda, pg_cuda_download(cuda, arg->view.data, arg->memory, arg->view.size),
-                      "return a result", failure);
+    (void)failure;
+    pg_pipeline_detach(&pg_cuda_of(driver)->pipeline, arg);
+    return true;
 }
 
-/* The same in every launch of a job, since the kernel can see it. */
-static void choose_block(const struct pg_cuda *cuda, const struct pg_ndrange *range,
-                         uint64_t block[2])
-{
-    unsigned threads = USUAL_THREADS;
-    while (threads > cuda->most_threads)
-        threads /= 2;
-    block[0] = range->whole[1] ? PG_MIN(threads, USUAL_SIDE) : threads;
-    block[1] = threads / block[0];
-    if (range->has_own_local)
-        memcpy(block, range->local, sizeof range->local);
-}
-
-static uint64_t blocks_for(uint64_t threads, uint64_t block)
-{
-    return (threads + block - 1) / block;
-}
-
-/* It starts at the block that holds its first row, whose earlier threads then do nothing. */
 static bool launch(struct pg_driver *driver, const struct pg_ndrange *range,
                    struct pg_failure *failure)
 {
-    struct pg_cuda *cuda = cuda_of(driver);
-    struct pg_cuda_range told;
-    uint64_t block[2];
-    uint32_t end[2];
-    choose_block(cuda, range, block);
-    for (size_t i = 0; i < 2; i++) {
-        const uint64_t blocks = blocks_for(PG_MAX(range->whole[i], 1), block[i]);
-        if (blocks > INT32_MAX)
-            return pg_blame(failure, PG_FAULT_UNFIT,
-                            "the range needs more than CUDA's 2^31 blocks");
-        told.first[i] = range->first[i];
-        told.end[i] = range->first[i] + range->size[i];
-        told.first_block[i] = (uint32_t)(told.first[i] / block[i]);
-        told.blocks[i] = (uint32_t)blocks;
-        end[i] = (uint32_t)blocks_for(told.end[i], block[i]);
-    }
-    int status = PG_CUDA_SUCCESS;
-    for (; told.first_block[1] < end[1] && !status; told.first_block[1] += MOST_BLOCKS_Y) {
-        status = pg_cuda_upload(cuda, cuda->range, &told, sizeof told);
-        if (!status)
-            status = cuda->api.launch(cuda->function, end[0] - told.first_block[0],
-                                      PG_MIN(end[1] - told.first_block[1], MOST_BLOCKS_Y), 1,
-                                      (unsigned)block[0], (unsigned)block[1], 1, cuda->shared,
-                                      cuda->stream, cuda->params, NULL);
-    }
-    return pg_cuda_ok(cuda, status, "launch the kernel", failure);
+    return pg_pipeline_launch(&pg_cuda_of(driver)->pipeline, range, failure);
 }
 
 static bool finish(struct pg_driver *driver, struct pg_failure *failure)
 {
-    const struct pg_cuda *cuda = cuda_of(driver);
-    return pg_cuda_ok(cuda, cuda->api.wait_for_stream(cuda->stream), "run the kernel", failure);
+    return pg_pipeline_finish(&pg_cuda_of(driver)->pipeline, failure);
 }
 
 const struct pg_backend *pg_cuda_backend(void)
@@ -229,6 +164,7 @@ const struct pg_backend *pg_cuda_backend(void)
         .open = open_device,
         .compile = compile,
         .load = load,
+        .begin = begin,
         .set = set,
         .attach = attach,
         .detach = detach,

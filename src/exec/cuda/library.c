@@ -41,6 +41,7 @@ static const struct symbol DRIVER_SYMBOLS[] = {
     DRIVER(function_attribute, "cuFuncGetAttribute"),
     DRIVER(create_stream, "cuStreamCreate"),
     DRIVER(wait_for_stream, "cuStreamSynchronize"),
+    DRIVER(hold_stream, "cuStreamWaitEvent"),
     DRIVER(create_event, "cuEventCreate"),
     DRIVER(record_event, "cuEventRecord"),
     DRIVER(wait_for_event, "cuEventSynchronize"),
@@ -105,14 +106,47 @@ bool pg_cuda_load(struct pg_cuda_api *api, struct pg_failure *failure)
                               "there is no libcuda.so.1: install NVIDIA's driver");
 }
 
-bool pg_nvrtc_load(struct pg_nvrtc_api *api, int driver_major, struct pg_failure *failure)
+/* Its list is in rising order, and a driver finishes the PTX of any earlier architecture. */
+static bool compiles_for(const struct pg_nvrtc_api *api, int architecture)
 {
+    int count = 0;
+    if (api->architecture_count(&count) != PG_CUDA_SUCCESS || count <= 0)
+        return false;
+    int *supported = pg_alloc((size_t)count, sizeof *supported);
+    const bool does =
+        api->architectures(supported) == PG_CUDA_SUCCESS && supported[0] <= architecture;
+    free(supported);
+    return does;
+}
+
+/* NVRTC asks for this by name alone, so finds it outside the system's folders only if it is loaded
+ * already. */
+static void open_builtins(const struct pg_nvrtc_api *api)
+{
+    int major = 0, minor = 0;
+    api->version(&major, &minor);
+    char *name = pg_format("libnvrtc-builtins.so.%d.%d", major, minor);
+    open_library(name);
+    free(name);
+}
+
+bool pg_nvrtc_load(struct pg_nvrtc_api *api, int driver_major, int architecture,
+                   struct pg_failure *failure)
+{
+    bool found = false;
     for (int major = driver_major; major >= OLDEST_MAJOR; major--) {
         char *name = pg_format("libnvrtc.so.%d%s", major, major == OLDEST_MAJOR ? ".2" : "");
         void *library = open_library(name);
         free(name);
-        if (library)
-            return find_all(library, NVRTC_SYMBOLS, api, failure);
+        if (library && !find_all(library, NVRTC_SYMBOLS, api, failure))
+            return false;
+        found |= library != NULL;
+        if (library && compiles_for(api, architecture))
+            break;
+    }
+    if (found) {
+        open_builtins(api);
+        return true;
     }
     return pg_blame(failure, PG_FAULT_MACHINE,
                     "there is no NVRTC of version %d or earlier to compile with: install the CUDA "

@@ -31,6 +31,7 @@ struct pg_cuda_api {
     int (*function_attribute)(int *value, int attribute, void *function);
     int (*create_stream)(void **stream, unsigned flags);
     int (*wait_for_stream)(void *stream);
+    int (*hold_stream)(void *stream, void *until_event, unsigned flags);
     int (*create_event)(void **event, unsigned flags);
     int (*record_event)(void *event, void *stream);
     int (*wait_for_event)(void *event);
@@ -63,7 +64,9 @@ struct pg_nvrtc_api {
 
 bool pg_cuda_load(struct pg_cuda_api *api, struct pg_failure *failure);
 
-/* The newest whose code a driver of this major version can load. */
-bool pg_nvrtc_load(struct pg_nvrtc_api *api, int driver_major, struct pg_failure *failure);
+/* The newest whose code a driver of this major version can load, preferring one that still compiles
+ * for `architecture`: drivers keep old GPUs for longer than NVRTC does. */
+bool pg_nvrtc_load(struct pg_nvrtc_api *api, int driver_major, int architecture,
+                   struct pg_failure *failure);
 
 #endif

@@ -1,37 +1,42 @@
-/* exec/cuda/state.h: what the files of the CUDA back end share. All of its work is on one stream.
- */
+/* exec/cuda/state.h: what the files of the CUDA back end share. */
 #ifndef PG_EXEC_CUDA_STATE_H
 #define PG_EXEC_CUDA_STATE_H
 
-#include "exec/backend.h"
 #include "exec/cuda/library.h"
+#include "exec/cuda/source.h"
+#include "exec/pipeline.h"
+
+enum { PG_CUDA_RANGES = 256 };
 
 struct pg_cuda {
     struct pg_cuda_api api;
     struct pg_nvrtc_api nvrtc;
     int ids[PG_DEVICES_MAX], id;
     struct pg_device devices[PG_DEVICES_MAX], device;
-    void *stream, *function;
+    void *function;
     pg_cuda_address range;
     unsigned most_threads; /* in a block of this function's */
 
-    /* Pinned memory, so that the processor fills or empties one while the GPU copies the other. */
-    struct pg_cuda_stage {
-        uint8_t *bytes;
-        void *copied; /* an event */
-    } stages[2];
-    size_t turns;
+    struct pg_pipeline pipeline;
+    void *streams[PG_QUEUE_COUNT];
+    void *reached[PG_QUEUE_COUNT], *copied[PG_STAGES]; /* events */
+    struct pg_cuda_range *ranges; /* pinned: one for each launch that may not have started */
+    size_t ranges_queued;
 
     struct pg_cuda_arg {
         uint8_t value[PG_LANES_MAX * sizeof(double)];
         size_t element_size;
         pg_cuda_address memory; /* kept for the next task, since freeing waits for the whole GPU */
         size_t capacity;
-        struct pg_view view;
     } args[PG_ARGS_MAX];
     void *params[PG_ARGS_MAX];
     unsigned shared; /* bytes */
 };
+
+static inline struct pg_cuda *pg_cuda_of(struct pg_driver *driver)
+{
+    return (struct pg_cuda *)driver;
+}
 
 /* backend.c */
 
@@ -49,23 +54,22 @@ enum {
     PG_CUDA_MOST_THREADS_X = 2,
     PG_CUDA_MOST_THREADS_Y = 3,
     PG_CUDA_MOST_SHARED = 8,
-    PG_CUDA_CAPABILITY_MAJOR = 75,
-    PG_CUDA_CAPABILITY_MINOR = 76,
 };
 
 unsigned pg_cuda_attribute(const struct pg_cuda *cuda, int attribute);
 
-/* memory.c. Each returns a status. */
+/* Likewise: 86 for compute capability 8.6. */
+int pg_cuda_architecture(const struct pg_cuda *cuda);
 
-int pg_cuda_open_stages(struct pg_cuda *cuda);
+/* streams.c */
 
-/* The bytes may be changed as soon as it returns. */
-int pg_cuda_upload(struct pg_cuda *cuda, pg_cuda_address to, const void *from, size_t size);
+/* Once the context is current. */
+bool pg_cuda_open_pipeline(struct pg_cuda *cuda, struct pg_failure *failure);
 
-/* It waits for all that came before. */
-int pg_cuda_download(struct pg_cuda *cuda, void *to, pg_cuda_address from, size_t size);
+/* launch.c: two of the pipeline's calls. */
 
-/* Give the argument at least so much memory on the device. */
-int pg_cuda_reserve(struct pg_cuda *cuda, struct pg_cuda_arg *arg, size_t size);
+bool pg_cuda_launch(struct pg_driver *driver, const struct pg_ndrange *range,
+                    struct pg_failure *failure);
+bool pg_cuda_wait_for_launches(struct pg_driver *driver, struct pg_failure *failure);
 
 #endif

@@ -1,7 +1,7 @@
 /* A mock of the CUDA driver, with one GPU, which is the processor: see cuda_on_cpu.inc.
  *
- * It aborts on a call that is out of order or out of bounds. Work on the stream is done as late as
- * it may be, so a missing wait gives a wrong answer. The call that $CUDA_MOCK_FAILS names fails. */
+ * It aborts on a call that is out of order or out of bounds, or that would spin. Its streams are
+ * those of queues.h. The call that $CUDA_MOCK_FAILS names fails. */
 #include <cuda.h>
 #include <dlfcn.h>
 #include <link.h>
@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "queues.h"
 
 enum { MOST = 4096, MOST_THREADS = 1024, MOST_BLOCKS_Y = 65535, MOST_SHARED = 48 << 10 };
 
@@ -18,50 +20,35 @@ struct region {
     bool is_pinned;
 };
 
-struct operation {
-    void *to, *call;
-    const void *from; /* NULL fills with zeros */
-    size_t size;
-    unsigned shape[4];
+struct event {
+    struct mock_point point;
+    bool blocks;
 };
 
 static struct {
     bool started, blocks, has_context, has_barriers;
     CUresult sticky;
     struct region regions[MOST];
-    struct operation queue[MOST];
-    size_t region_count, queued, done, events[MOST], event_count;
+    struct event events[MOST];
+    size_t region_count, event_count;
     void *module;
     const char *constant;
 } mock;
 
-static void require(bool holds, const char *what, const char *function)
-{
-    if (holds)
-        return;
-    fprintf(stderr, "the mock CUDA driver: %s needs %s\n", function, what);
-    abort();
-}
-
-#define REQUIRE(condition) require(condition, #condition, __func__)
-
 static CUresult outcome(const char *function)
 {
     const char *failing = getenv("CUDA_MOCK_FAILS");
-    require(mock.started, "cuInit", function);
+    mock_require(mock.started, "cuInit", function);
     if (failing && strncmp(function, failing, strlen(failing)) == 0)
         return strstr(function, "Alloc") ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_ERROR_UNKNOWN;
     return mock.sticky;
 }
 
-static CUresult outcome_in_context(const char *function, CUstream stream)
+static CUresult outcome_in_context(const char *function)
 {
-    require(mock.has_context, "a current context", function);
-    require(stream == (CUstream)mock.queue, "the stream", function);
+    mock_require(mock.has_context, "a current context", function);
     return outcome(function);
 }
-
-#define OWN_STREAM ((CUstream)mock.queue)
 
 CUresult cuInit(unsigned Flags)
 {
@@ -175,7 +162,8 @@ static struct region *region_of(uintptr_t address, size_t size, bool is_pinned)
     struct region *region = mock.regions;
     while (region->is_pinned != is_pinned || address < (uintptr_t)region->bytes ||
            address + size > (uintptr_t)region->bytes + region->size)
-        require(++region < mock.regions + mock.region_count, "memory that is its own", "a copy");
+        mock_require(++region < mock.regions + mock.region_count, "memory that is its own",
+                     "a copy");
     return region;
 }
 
@@ -185,31 +173,32 @@ static char *on_device(CUdeviceptr address, size_t size)
     return bytes + (address - (uintptr_t)bytes);
 }
 
-/* What lies after it is checked when the stream is waited for. */
+/* What lies after it is checked after each launch. */
 enum { FENCE = 1 << 16, POISON = 0xa5 };
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
 {
+    REQUIRE(!mock_is_computing());
     char *bytes = memset(malloc(bytesize + FENCE), POISON, bytesize + FENCE);
     *dptr = (uintptr_t)add_region(bytes, bytesize, false);
-    return outcome_in_context(__func__, OWN_STREAM);
+    return outcome_in_context(__func__);
 }
 
 CUresult cuMemFree(CUdeviceptr dptr)
 {
     struct region *region = region_of(dptr, 1, false);
     REQUIRE((uintptr_t)region->bytes == dptr);
-    cuStreamSynchronize(OWN_STREAM);
+    REQUIRE(!mock_is_computing() && !mock_is_in_use(region->bytes, region->size));
     free(region->bytes);
     *region = mock.regions[--mock.region_count];
-    return outcome_in_context(__func__, OWN_STREAM);
+    return outcome_in_context(__func__);
 }
 
 CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags)
 {
     REQUIRE(Flags == 0);
     *pp = add_region(malloc(bytesize), bytesize, true);
-    return outcome_in_context(__func__, OWN_STREAM);
+    return outcome_in_context(__func__);
 }
 
 /* Modules */
@@ -229,7 +218,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     REQUIRE(strstr(image, "--gpu-architecture=sm_86") && build(image));
     mock.has_barriers = !strstr(image, "if (peergrid_is_wanted())");
     *module = mock.module = dlopen("./kernel.so", RTLD_NOW);
-    return outcome_in_context(__func__, OWN_STREAM);
+    return outcome_in_context(__func__);
 }
 
 CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
@@ -259,13 +248,12 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
     return CUDA_SUCCESS;
 }
 
-/* The stream */
+/* Streams */
 
-static CUresult enqueue(const char *function, CUstream stream, struct operation operation)
+static struct mock_queue *queue_of(CUstream stream)
 {
-    require(mock.queued - mock.done < MOST, "a shorter queue", function);
-    mock.queue[mock.queued++ % MOST] = operation;
-    return outcome_in_context(function, stream);
+    mock_require(stream != NULL, "a stream other than the default", "any work");
+    return (struct mock_queue *)stream;
 }
 
 static void check_fences(void)
@@ -279,76 +267,94 @@ static void check_fences(void)
     }
 }
 
-static void work_until(size_t end)
+static void run(const struct mock_work *work)
 {
-    bool (*run)(void *call, const unsigned *shape, bool has_barriers) = NULL;
-    *(void **)&run = dlsym(mock.module, "mock_run");
-    while (mock.done < end && !mock.sticky) {
-        const struct operation *next = &mock.queue[mock.done++ % MOST];
-        if (next->call && run(next->call, next->shape, mock.has_barriers))
-            mock.sticky = CUDA_ERROR_LAUNCH_FAILED;
-        else if (next->call)
-            check_fences();
-        else if (next->from)
-            memcpy(next->to, next->from, next->size);
-        else
-            memset(next->to, 0, next->size);
-    }
+    bool (*run_kernel)(void *call, const unsigned *shape, bool has_barriers) = NULL;
+    *(void **)&run_kernel = dlsym(mock.module, "mock_run");
+    const unsigned shape[] = {(unsigned)work->shape[0][0], (unsigned)work->shape[0][1],
+                              (unsigned)work->shape[1][0], (unsigned)work->shape[1][1]};
+    if (mock.sticky)
+        return;
+    if (work->kind == MOCK_UPLOAD)
+        memcpy(work->device, work->host, work->size);
+    else if (work->kind == MOCK_DOWNLOAD)
+        memcpy(work->host, work->device, work->size);
+    else if (work->kind == MOCK_FILL)
+        memset(work->device, 0, work->size);
+    else if (run_kernel(work->call, shape, mock.has_barriers))
+        mock.sticky = CUDA_ERROR_LAUNCH_FAILED;
+    else
+        check_fences();
+}
+
+static CUresult enqueue(const char *function, CUstream stream, enum mock_kind kind,
+                        const void *host, CUdeviceptr device, size_t size)
+{
+    if (kind != MOCK_FILL)
+        region_of((uintptr_t)host, size, true);
+    mock_give(queue_of(stream),
+              (struct mock_work){kind, run, (void *)host, on_device(device, size), .size = size});
+    return outcome_in_context(function);
 }
 
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
 {
     REQUIRE(Flags == CU_STREAM_NON_BLOCKING);
-    *phStream = OWN_STREAM;
-    return outcome_in_context(__func__, OWN_STREAM);
+    *phStream = (CUstream)mock_queue_new(false);
+    return outcome_in_context(__func__);
 }
 
 CUresult cuStreamSynchronize(CUstream hStream)
 {
-    work_until(mock.queued);
-    return outcome_in_context(__func__, hStream);
+    mock_reach(mock_end_of(queue_of(hStream)));
+    return outcome_in_context(__func__);
+}
+
+CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
+{
+    const struct event *event = (struct event *)hEvent;
+    REQUIRE(Flags == CU_EVENT_WAIT_DEFAULT && event->point.queue);
+    mock_hold(queue_of(hStream), event->point);
+    return outcome_in_context(__func__);
 }
 
 CUresult cuEventCreate(CUevent *phEvent, unsigned Flags)
 {
-    REQUIRE(Flags == (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING));
+    REQUIRE((Flags & ~CU_EVENT_BLOCKING_SYNC) == CU_EVENT_DISABLE_TIMING);
+    mock.events[mock.event_count].blocks = Flags & CU_EVENT_BLOCKING_SYNC;
     *phEvent = (CUevent)&mock.events[mock.event_count++];
-    return outcome_in_context(__func__, OWN_STREAM);
+    return outcome_in_context(__func__);
 }
 
 CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 {
-    *(size_t *)hEvent = mock.queued;
-    return outcome_in_context(__func__, hStream);
+    ((struct event *)hEvent)->point = mock_end_of(queue_of(hStream));
+    return outcome_in_context(__func__);
 }
 
 CUresult cuEventSynchronize(CUevent hEvent)
 {
-    work_until(*(size_t *)hEvent);
+    const struct event *event = (struct event *)hEvent;
+    REQUIRE(event->blocks);
+    mock_reach(event->point);
     return outcome(__func__);
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount,
                            CUstream hStream)
 {
-    region_of((uintptr_t)srcHost, ByteCount, true);
-    return enqueue(__func__, hStream,
-                   (struct operation){
-                       .to = on_device(dstDevice, ByteCount), .from = srcHost, .size = ByteCount});
+    return enqueue(__func__, hStream, MOCK_UPLOAD, srcHost, dstDevice, ByteCount);
 }
 
 CUresult cuMemcpyDtoHAsync(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount, CUstream hStream)
 {
-    region_of((uintptr_t)dstHost, ByteCount, true);
-    return enqueue(__func__, hStream,
-                   (struct operation){
-                       .to = dstHost, .from = on_device(srcDevice, ByteCount), .size = ByteCount});
+    return enqueue(__func__, hStream, MOCK_DOWNLOAD, dstHost, srcDevice, ByteCount);
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
 {
     REQUIRE(uc == 0);
-    return enqueue(__func__, hStream, (struct operation){.to = on_device(dstDevice, N), .size = N});
+    return enqueue(__func__, hStream, MOCK_FILL, NULL, dstDevice, N);
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
@@ -361,7 +367,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     REQUIRE(f && !extra && gridDimZ == 1 && blockDimZ == 1 && sharedMemBytes <= MOST_SHARED);
     REQUIRE(gridDimX > 0 && gridDimY > 0 && gridDimY <= MOST_BLOCKS_Y);
     REQUIRE(blockDimX * blockDimY > 0 && blockDimX * blockDimY <= MOST_THREADS);
-    return enqueue(__func__, hStream,
-                   (struct operation){.call = bind(kernelParams),
-                                      .shape = {gridDimX, gridDimY, blockDimX, blockDimY}});
+    mock_give(queue_of(hStream),
+              (struct mock_work){MOCK_LAUNCH, run, .call = bind(kernelParams),
+                                 .shape = {{gridDimX, gridDimY}, {blockDimX, blockDimY}}});
+    return outcome_in_context(__func__);
 }

@@ -2,11 +2,10 @@
  *
  *   hangs, crashes   as soon as it is asked for its platform
  *   amd, nvidia      it claims to be such a GPU, and fails a clFinish() that would have to wait
+ *   nvidia           it also has memory of its own: see discrete.c
+ *   discrete         with amd, it only claims to have, and PoCL's own queues do the work
  *   twice            it lists its device twice
  *   other            it claims another version, as a second driver for one card would */
-#define CL_TARGET_OPENCL_VERSION 300
-#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
-#include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -14,6 +13,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "discrete.h"
 
 enum { PCI_BUS_INFO_KHR = 0x410F, PCI_BUS_NV = 0x4008 };
 
@@ -44,6 +45,8 @@ static cl_int describe(cl_device_id device, cl_device_info what, size_t room, vo
     const char *vendor = is("amd") ? "Advanced Micro Devices, Inc." : "NVIDIA Corporation";
     if (what == CL_DEVICE_TYPE)
         return give(&gpu, sizeof gpu, to, size);
+    if (what == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        return give(&(cl_bool){is("amd") && !is("discrete")}, sizeof(cl_bool), to, size);
     if (what == CL_DEVICE_VENDOR)
         return give(vendor, strlen(vendor) + 1, to, size);
     if (what == CL_DRIVER_VERSION && is("other"))
@@ -108,7 +111,7 @@ static void take_over(void)
     cl_icd_dispatch *table = *(cl_icd_dispatch **)taken_over;
     const size_t offset = (size_t)table % (size_t)getpagesize();
     mprotect((char *)table - offset, offset + sizeof *table, PROT_READ | PROT_WRITE);
-    memcpy(&pocl, table, offsetof(cl_icd_dispatch, clCreateSubDevices));
+    memcpy(&pocl, table, offsetof(cl_icd_dispatch, clEnqueueMigrateMemObjects));
     if (is("twice"))
         table->clGetDeviceIDs = list_twice;
     if (!is("amd") && !is("nvidia"))
@@ -116,6 +119,8 @@ static void take_over(void)
     table->clGetDeviceInfo = describe;
     table->clEnqueueNDRangeKernel = launch;
     table->clFinish = finish;
+    if (is("nvidia"))
+        mock_make_discrete(table, &pocl);
 }
 
 cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
