@@ -150,8 +150,10 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     return pocl->clSetKernelArg(kernel, index, size, value);
 }
 
+/* It waits for nothing, but like any command is not reached until it is flushed. */
 static cl_int mark(cl_command_queue queue, cl_uint count, const cl_event *after, cl_event *event)
 {
+    mock_hold(queue_of(queue), (struct mock_point){0});
     return give(queue, count, after, event, NULL);
 }
 
