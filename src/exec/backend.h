@@ -36,7 +36,8 @@ struct pg_view {
 struct pg_ndrange {
     uint64_t whole[2], first[2], size[2], local[2];
     unsigned row_dimension; /* the other is always launched whole */
-    bool has_own_local; /* it is the job's, and then with padded groups need not divide `size` */
+    bool has_own_local;  /* it is the job's, and then with padded groups need not divide `size` */
+    uint64_t group_rows; /* that each work-group computes; 0 if a work-item has one row */
 };
 
 struct pg_driver; /* a back end's own state */

@@ -7,24 +7,11 @@ enum {
     ITEMS_PER_UNIT = 8192, /* in one part, at least: units fall idle as each launch ends */
 };
 
-static uint64_t rows_in_part(const struct pg_launch *launch, uint32_t compute_units)
-{
-    uint64_t row_bytes = 0;
-    for (const struct pg_arg *arg = launch->args; arg < launch->args + launch->count; arg++)
-        if (pg_arg_is_per_row(arg))
-            row_bytes += pg_arg_size(arg) * (arg->role == PG_ROLE_IN_OUT ? 2 : 1);
-    if (row_bytes == 0)
-        return PG_ROWS_MAX;
-    const uint64_t items = (uint64_t)compute_units * ITEMS_PER_UNIT;
-    return PG_MAX(PART_BYTES / row_bytes, items / PG_MAX(launch->columns, 1) + 1);
-}
-
 void pg_pipeline_begin(struct pg_pipeline *pipeline, const struct pg_launch *launch,
                        const struct pg_task *task)
 {
     pipeline->launch = launch;
     pipeline->task = task;
-    pipeline->part_rows = task->check ? PG_ROWS_MAX : rows_in_part(launch, pipeline->compute_units);
     pipeline->launched = pipeline->finished = task->first;
 }
 
@@ -124,12 +111,26 @@ static bool download(struct pg_pipeline *pipeline, const size_t ends[PG_ARGS_MAX
     return true;
 }
 
+static uint64_t rows_in_group(const struct pg_ndrange *range)
+{
+    return range->group_rows ? range->group_rows : range->local[range->row_dimension];
+}
+
+/* The last work-group may be padded. */
+static uint64_t end_row(const struct pg_pipeline *pipeline, const struct pg_ndrange *range)
+{
+    const unsigned along = range->row_dimension;
+    const uint64_t end = range->first[along] + range->size[along];
+    const uint64_t row = range->group_rows ? end / range->local[along] * range->group_rows : end;
+    return PG_MIN(row, pg_task_range(pipeline->task).end);
+}
+
 /* Earlier results are ordered before this launch is queued, so that they do not wait for it. They
  * are copied afterwards, so that it does not wait for a free stage. */
 static bool launch_part(struct pg_pipeline *pipeline, const struct pg_ndrange *part,
                         struct pg_failure *failure)
 {
-    const uint64_t end = part->first[part->row_dimension] + part->size[part->row_dimension];
+    const uint64_t end = end_row(pipeline, part);
     size_t results[PG_ARGS_MAX] = {0};
     if (!upload_for(pipeline, end, failure) ||
         (pipeline->has_new_uploads && !order(pipeline, PG_UPLOADS, PG_LAUNCHES, failure)) ||
@@ -143,17 +144,36 @@ static bool launch_part(struct pg_pipeline *pipeline, const struct pg_ndrange *p
     return download(pipeline, results, failure);
 }
 
+/* With nothing to copy by rows, a range is not cut. */
+static uint64_t groups_in_part(const struct pg_pipeline *pipeline, const struct pg_ndrange *range)
+{
+    const struct pg_launch *launch = pipeline->launch;
+    const unsigned along = range->row_dimension;
+    uint64_t row_bytes = 0;
+    for (size_t i = 0; i < launch->count; i++) {
+        const struct pg_arg *arg = &launch->args[i];
+        if (pipeline->buffers[i].by_rows)
+            row_bytes += pg_arg_size(arg) * (arg->role == PG_ROLE_IN_OUT ? 2 : 1);
+    }
+    if (row_bytes == 0)
+        return range->size[along] / range->local[along] + 1;
+    const uint64_t items = (uint64_t)pipeline->compute_units * ITEMS_PER_UNIT;
+    return 1 + PG_MAX(PART_BYTES / row_bytes / rows_in_group(range),
+                      items / range->size[!along] / range->local[along]);
+}
+
 /* Parts are whole work-groups, and the last takes any rest. */
 bool pg_pipeline_launch(struct pg_pipeline *pipeline, const struct pg_ndrange *range,
                         struct pg_failure *failure)
 {
     const unsigned along = range->row_dimension;
-    const uint64_t group = range->local[along], end = range->first[along] + range->size[along];
-    const uint64_t rows = (pipeline->part_rows + group - 1) / group * group;
+    const uint64_t groups = groups_in_part(pipeline, range), size = groups * range->local[along];
+    const uint64_t end = range->first[along] + range->size[along];
+    pipeline->part_rows = groups * rows_in_group(range);
     struct pg_ndrange part = *range;
     for (; part.first[along] < end; part.first[along] += part.size[along]) {
         const uint64_t left = end - part.first[along];
-        part.size[along] = left / 2 < rows ? left : rows;
+        part.size[along] = left / 2 < size ? left : size;
         if (!launch_part(pipeline, &part, failure))
             return false;
     }

@@ -20,7 +20,7 @@ struct pg_pipeline {
 
     const struct pg_launch *launch;
     const struct pg_task *task;
-    uint64_t part_rows;
+    uint64_t part_rows;          /* in the last launch's parts */
     uint64_t launched, finished; /* the ends of those rows */
     bool has_new_uploads;        /* which no launch has been made to wait for */
     struct pg_pipeline_buffer {

@@ -4,7 +4,8 @@
 #include "e2e/mocks/queues.h"
 #include "support/test.h"
 
-/* A row moves 16 bytes, so a part is 131,072 rows, and the task is more than the stages hold. */
+/* A row moves 16 bytes, so a part is about 131,000 rows, and the task is more than the stages hold.
+ */
 enum { ROWS = 1300000, FIRST = 1000, END = ROWS - 500, HALO = 300, GROUP = 100, PIECE = 50000 };
 enum { X, STATE, Y, SUM, ARGS };
 enum { POISON = 0x5a5a5a5a, UNSET = 7 };
@@ -104,10 +105,12 @@ static bool launch(struct pg_driver *mock, const struct pg_ndrange *range,
                    struct pg_failure *failure)
 {
     (void)failure;
-    assert_true(range->first[0] % GROUP == 0 && range->size[0] % GROUP == 0);
+    const size_t local = range->local[0];
+    assert_true(range->first[0] % local == 0 && range->size[0] % local == 0);
     mock->launches++;
     return give(mock, PG_LAUNCHES,
-                (struct mock_work){MOCK_LAUNCH, .offset = range->first[0], .size = range->size[0]});
+                (struct mock_work){MOCK_LAUNCH, .offset = range->first[0] / local * GROUP,
+                                   .size = range->size[0] / local * GROUP});
 }
 
 static bool wait_for_launches(struct pg_driver *mock, struct pg_failure *failure)
@@ -275,6 +278,18 @@ TEST(tied_rows_cross_in_whole_pieces)
     assert_computed_until(mock, END);
 }
 
+TEST(a_work_item_may_have_several_rows)
+{
+    struct pg_driver *mock = *state;
+    const struct pg_ndrange range = {
+        {ROWS / 4}, {FIRST / 4}, {(END - FIRST) / 4, 1}, {GROUP / 4, 1}, .group_rows = GROUP};
+    begin(mock);
+    assert_true(pg_pipeline_launch(&mock->pipeline, &range, &unused));
+    finish(mock, 0);
+    assert_computed_until(mock, END);
+    assert_int_equal(mock->launches, 9);
+}
+
 TEST(each_piece_has_its_own_reduction)
 {
     struct pg_driver *mock = *state;
@@ -312,6 +327,7 @@ int main(void)
         ON_A_MOCK(the_next_slice_goes_up_and_the_last_comes_down_beside_a_launch),
         ON_A_MOCK(a_halt_gives_back_just_the_rows_that_ran_and_the_next_task_is_unharmed),
         ON_A_MOCK(tied_rows_cross_in_whole_pieces),
+        ON_A_MOCK(a_work_item_may_have_several_rows),
         ON_A_MOCK(each_piece_has_its_own_reduction),
         ON_A_MOCK(a_check_sees_all_of_each_buffer),
     };
