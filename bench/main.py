@@ -17,6 +17,7 @@ from courtesy import courtesy
 from failover import failover
 from measure import Command, interleave, print_comparison, print_heading
 from overhead import bare, cold, scaling
+from reading import reading
 from sabotage import compare_policies
 from scheduler import compare_planning
 from sharing import replay, sharing, staying_home
@@ -124,6 +125,7 @@ PARTS = {
         failover,
         checking,
         courtesy,
+        reading,
         detection,
         large,
     )

@@ -1,5 +1,6 @@
 """What a task costs that does nothing, beside Dask and TaskVine."""
 
+import csv
 import json
 import os
 import statistics
@@ -35,16 +36,24 @@ def rate(bench: Bench, home: str, policy: str) -> float:
     return TASKS / seconds
 
 
-def trips(bench: Bench, home: str) -> tuple[float, float]:
-    """The median milliseconds of a lone task from sent to received, and of its whole job."""
-    job, tasks, jobs = tiny_job(bench, home, 1), [], []
-    for _ in range(TRIPS):
-        job.run()
-        report = json.loads((bench.work / "report.json").read_text())
-        trace = bench.in_home(home, "trace", bench.work / "trace", "--job", report["job"], "--json")
-        tasks.append(json.loads(trace.run())["latency"]["in_progress"]["median"])
-        jobs.append(report["seconds"])
-    return 1000 * statistics.median(tasks), 1000 * statistics.median(jobs)
+def task_trip(bench: Bench, home: str, donor: str) -> float:
+    """Microseconds from sent to received. A donor gets nothing more until it has returned a job's
+    first task, so the second of two is alone, and finds the job set up."""
+    job = tiny_job(bench, home, 2)
+    Command([*job.words, "--peers", donor], job.env).run()
+    report, folder = json.loads((bench.work / "report.json").read_text()), bench.work / "trace"
+    bench.in_home(home, "trace", folder, "--job", report["job"]).run()
+    with (folder / "tasks.csv").open() as file:
+        first, second = csv.DictReader(file)
+    if float(second["sent"]) < float(first["received"]):
+        raise SystemExit("the second task did not travel alone")
+    return 1e6 * (float(second["received"]) - float(second["sent"]))
+
+
+def job_trip(bench: Bench, home: str) -> float:
+    """Microseconds for a whole job of one task, by its report."""
+    tiny_job(bench, home, 1).run()
+    return 1e6 * float(json.loads((bench.work / "report.json").read_text())["seconds"])
 
 
 def baseline(bench: Bench, peer: str) -> dict[str, float]:
@@ -59,11 +68,13 @@ def tasks(bench: Bench, runs: int) -> None:
         print("\nTaskVine is left out: it is not in this environment. See bench/README.md.")
         peers = ["dask"]
     theirs: dict[str, list[dict[str, float]]] = {peer: [] for peer in peers}
-    ours: list[tuple[float, float]] = []
+    trips, jobs = [], []
     with bench.swarm(3) as home:
+        donor = json.loads(bench.in_home(home, "peers", "--json").run())[0]["id"]
         rate(bench, home, "auto")  # fills the compile caches
         for _ in range(min(runs, ROUNDS)):
-            ours.append(trips(bench, home))
+            trips.append(statistics.median(task_trip(bench, home, donor) for _ in range(TRIPS)))
+            jobs.append(statistics.median(job_trip(bench, home) for _ in range(TRIPS)))
             for peer in peers:
                 theirs[peer].append(baseline(bench, peer))
         rates, checked = interleave(
@@ -78,5 +89,5 @@ def tasks(bench: Bench, runs: int) -> None:
     print_heading("Round trip", "peergrid", "the other")
     for peer in peers:
         others = [1000 * result["round_trip_median_ms"] for result in theirs[peer]]
-        print_comparison(f"a task, against {peer}", "us", [1000 * t for t, _ in ours], others)
-        print_comparison("  a whole job of one task", "us", [1000 * j for _, j in ours], others)
+        print_comparison(f"a task, against {peer}", "us", trips, others)
+        print_comparison("  a whole job of one task", "us", jobs, others)

@@ -38,19 +38,61 @@ bool pg_assignment_open(struct pg_assignment *assignment, struct pg_action *run,
     return assignment->output || layout.out_size == 0;
 }
 
+bool pg_trays_open(struct pg_trays *trays, struct pg_error *error)
+{
+    trays->input = pg_payload_shared(PG_PAYLOAD_SMALL, error);
+    trays->output = trays->input ? pg_payload_shared(PG_PAYLOAD_SMALL, error) : NULL;
+    if (trays->output)
+        trays->input->is_exposed = trays->output->is_exposed = true;
+    else
+        pg_trays_close(trays);
+    return trays->output != NULL;
+}
+
+void pg_trays_close(struct pg_trays *trays)
+{
+    pg_payload_drop(trays->input);
+    pg_payload_drop(trays->output);
+    *trays = (struct pg_trays){0};
+}
+
+/* The file that the worker gets it in, or -1 if there is no payload. */
+static int lend(struct pg_payload *payload, const struct pg_payload *tray)
+{
+    if (!payload)
+        return -1;
+    payload->is_exposed = true;
+    if (payload->fd >= 0)
+        return payload->fd;
+    memcpy(tray->bytes, payload->bytes, payload->size);
+    return tray->fd;
+}
+
 void pg_assignment_give(const struct pg_assignment *assignment, struct pg_worker *worker,
-                        unsigned share, pg_time now)
+                        const struct pg_trays *trays, unsigned share, pg_time now)
 {
     int wholes[PG_ARGS_MAX];
     for (size_t i = 0; i < assignment->wholes.count; i++)
         wholes[i] = assignment->wholes.items[i]->fd;
     const struct pg_worker_task task = {.launch = assignment->launch,
                                         .task = &assignment->task,
-                                        .input = assignment->input ? assignment->input->fd : -1,
-                                        .output = assignment->output ? assignment->output->fd : -1,
+                                        .input = lend(assignment->input, trays->input),
+                                        .output = lend(assignment->output, trays->output),
                                         .wholes = wholes,
                                         .share = share};
     pg_worker_run(worker, &task, now);
+}
+
+void pg_assignment_take_back(const struct pg_assignment *assignment, const struct pg_trays *trays,
+                             bool is_trusted)
+{
+    struct pg_payload *input = assignment->input, *output = assignment->output;
+    if (output && output->fd < 0)
+        memcpy(output->bytes, trays->output->bytes, output->size);
+    if (output)
+        output->is_exposed = !is_trusted;
+    if (input)
+        input->is_exposed = !is_trusted;
 }
 
 /* NULL if there is no memory for it. */

@@ -17,12 +17,24 @@ struct pg_assignment {
     struct pg_payload *to_hash; /* the input of the whole task, or NULL */
 };
 
+/* One worker's files for the payloads that have none. Zero-initialised means not yet made. */
+struct pg_trays {
+    struct pg_payload *input, *output;
+};
+
 /* From a PG_ACTION_RUN, whose launch and task it takes. Clear it even if this fails. */
 bool pg_assignment_open(struct pg_assignment *assignment, struct pg_action *run,
                         struct pg_error *error);
 
+bool pg_trays_open(struct pg_trays *trays, struct pg_error *error);
+void pg_trays_close(struct pg_trays *trays);
+
 void pg_assignment_give(const struct pg_assignment *assignment, struct pg_worker *worker,
-                        unsigned share, pg_time now);
+                        const struct pg_trays *trays, unsigned share, pg_time now);
+
+/* Its worker is done. Only one that `is_trusted` is believed to have let go of the buffers. */
+void pg_assignment_take_back(const struct pg_assignment *assignment, const struct pg_trays *trays,
+                             bool is_trusted);
 
 /* Its worker stopped at row `reached`: cut the output down to what can stand alone, and return the
  * row where that ends. With nothing, the output is NULL. */

@@ -8,6 +8,7 @@
 #include "node/host/job_folder.h"
 #include "node/host/json.h"
 #include "node/host/own_devices.h"
+#include "node/host/pages.h"
 
 enum { PROGRESS_MS = 100, COSTS_MAX = 64 };
 
@@ -23,10 +24,12 @@ struct job {
     struct pg_payload *program;
     char *scratch_dir;
 
-    struct pg_job *data;          /* NULL until its tables are open */
-    struct pg_signature *waiting; /* a signature that came before that */
-    const struct pg_plan *plan;   /* NULL until it is bound */
-    size_t chores;                /* on pool threads */
+    struct pg_job *data;               /* NULL until its tables are open */
+    struct pg_signature *waiting;      /* a signature that came before that */
+    const struct pg_plan *plan;        /* NULL until it is bound */
+    size_t chores;                     /* on pool threads, or waiting to be */
+    struct chore *merges, *last_merge; /* that wait for those before them */
+    bool is_merging;
     bool ended;
 
     enum { UNSAVED, SAVING, SAVED, UNSAVABLE } folder; /* see job_folder.h */
@@ -50,6 +53,7 @@ struct pg_jobs {
 /* One blocking call of job/job.h. `run` is on a pool thread, and touches nothing of the loop's. */
 struct chore {
     uv_work_t work;
+    struct chore *next; /* that follows on the same thread */
     struct job *job;
     bool (*run)(struct chore *chore);
     enum pg_event_kind answer;
@@ -140,6 +144,7 @@ struct pg_jobs *pg_jobs_new(struct pg_host *host)
 void pg_jobs_stop(struct pg_host *host)
 {
     uv_close((uv_handle_t *)&host->jobs->progress, NULL);
+    pg_pages_keep_spares(false);
 }
 
 void pg_jobs_free(struct pg_jobs *jobs)
@@ -215,13 +220,24 @@ static bool run_finish(struct chore *chore)
                                                    job->data, chore->report, &chore->error));
 }
 
-static void do_chore(uv_work_t *work)
+static void do_chores(uv_work_t *work)
 {
     struct chore *chore = work->data;
-    chore->succeeded = chore->run(chore);
+    while (chore && (chore->succeeded = chore->run(chore)))
+        chore = chore->next;
 }
 
-static void on_chore_done(uv_work_t *work, int status);
+static void on_chores_done(uv_work_t *work, int status);
+
+/* In order, and all that have gathered for one trip to a thread. */
+static void start_merges(struct job *job)
+{
+    if (job->is_merging || !job->merges)
+        return;
+    job->is_merging = true;
+    uv_queue_work(&job->host->loop, &job->merges->work, do_chores, on_chores_done);
+    job->merges = NULL;
+}
 
 /* Takes what the action owns. */
 static void start_chore(struct job *job, bool (*run)(struct chore *), enum pg_event_kind answer,
@@ -238,7 +254,13 @@ static void start_chore(struct job *job, bool (*run)(struct chore *), enum pg_ev
     if (run == run_finish && job->kept && (chore->report = describe(job)))
         pg_json_end_report(chore->report, "done", NULL, PG_OK);
     job->chores++;
-    uv_queue_work(&job->host->loop, &chore->work, do_chore, on_chore_done);
+    if (run != run_merge) {
+        uv_queue_work(&job->host->loop, &chore->work, do_chores, on_chores_done);
+        return;
+    }
+    *(job->merges ? &job->last_merge->next : &job->merges) = chore;
+    job->last_merge = chore;
+    start_merges(job);
 }
 
 /* The tables are counted while the kernel is built, and binding waits for both. */
@@ -310,15 +332,14 @@ static void on_progress(uv_timer_t *timer)
             tell(job, "held", json_string(pg_id_hex(&job->id).text));
         }
     }
-    if (!host->jobs->live.count)
-        uv_timer_stop(timer);
+    if (host->jobs->live.count)
+        return;
+    uv_timer_stop(timer);
+    pg_pages_keep_spares(false);
 }
 
-static void on_chore_done(uv_work_t *work, int status)
+static void finish_chore(struct job *job, struct chore *chore)
 {
-    (void)status;
-    struct chore *chore = work->data;
-    struct job *job = chore->job;
     if (chore->opened)
         job->data = chore->opened;
     if (chore->opened && !job->ended)
@@ -332,7 +353,32 @@ static void on_chore_done(uv_work_t *work, int status)
     pg_payload_drop(chore->payload);
     pg_action_free(&chore->action);
     free(chore);
-    if (--job->chores == 0 && job->ended)
+    job->chores--;
+}
+
+/* One that fails ends the job, so those after it, which have not run, are not answered. */
+static void finish_chores(struct job *job, struct chore *chore)
+{
+    for (struct chore *next; chore; chore = next) {
+        next = chore->next;
+        finish_chore(job, chore);
+    }
+}
+
+static void on_chores_done(uv_work_t *work, int status)
+{
+    (void)status;
+    struct chore *chore = work->data;
+    struct job *job = chore->job;
+    const bool were_merges = chore->run == run_merge;
+    finish_chores(job, chore);
+    job->is_merging &= !were_merges;
+    if (job->ended) {
+        finish_chores(job, job->merges);
+        job->merges = NULL;
+    }
+    start_merges(job);
+    if (job->chores == 0 && job->ended)
         free_job(job);
 }
 
@@ -434,7 +480,7 @@ static struct job *new_job(struct pg_host *host, struct pg_request *request, str
     struct job *job = pg_alloc(1, sizeof *job);
     job->host = host;
     job->scratch_dir = pg_home_folder(host->config.home, "tmp", error);
-    job->program = job->scratch_dir ? pg_payload_in_memory(request->program.size, error) : NULL;
+    job->program = job->scratch_dir ? pg_payload_shared(request->program.size, error) : NULL;
     if (!job->program) {
         free_job(job);
         return NULL;
@@ -473,6 +519,7 @@ static void begin(struct job *job, struct pg_submission submission)
     submission.row_work = last_row_work(host->jobs, &job->program_id);
 
     PG_PUSH(host->jobs->live, job);
+    pg_pages_keep_spares(true);
     uv_timer_start(&host->jobs->progress, on_progress, PROGRESS_MS, PROGRESS_MS);
     if (job->kept && job->folder == UNSAVED)
         save(job);

@@ -28,6 +28,8 @@ struct pg_link_owner {
     struct pg_relay *relay; /* takes the accepted connections that show a ticket */
     struct pg_throttle throttle;
     void (*held)(struct pg_link_owner *owner); /* a link has payloads that wait for that */
+    void (*wants_flush)(struct pg_link_owner *owner,
+                        struct pg_link *link);                       /* before it next waits */
     void (*gone)(struct pg_link_owner *owner, struct pg_link *link); /* just before it is freed */
     struct pg_strand *strands[2][PG_LINK_STRANDS]; /* each NULL until it is needed */
     uint8_t read_buffer[PG_LINK_READ_SIZE]; /* a read is used up before the next one starts */
@@ -62,12 +64,13 @@ struct pg_link_receiver {
     char *failure;
 };
 
-/* The transport reads the first four fields. */
+/* The transport reads the first five fields. */
 struct pg_link {
     uint64_t id;
     enum pg_link_state state;
     struct pg_channel channel;
     uint64_t held_since; /* by the throttle, on the loop's clock; or 0 */
+    bool awaits_flush;   /* the transport's own */
 
     struct pg_link_owner *owner;
     enum pg_link_kind kind;

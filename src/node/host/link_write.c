@@ -183,8 +183,8 @@ void pg_link_send(struct pg_link *link, struct pg_bytes message, struct pg_paylo
         outgoing.verbatim = payload->is_filler;
     }
     struct pg_error error;
-    if (pg_frame_writer_add(&link->channel.writer, message, payload ? &outgoing : NULL, &error))
-        pg_link_flush(link);
-    else
+    if (!pg_frame_writer_add(&link->channel.writer, message, payload ? &outgoing : NULL, &error))
         pg_link_fail(link, error.text);
+    else if (!link->awaits_flush)
+        link->owner->wants_flush(link->owner, link);
 }

@@ -5,11 +5,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sodium.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "node/host/files.h"
+#include "node/host/pages.h"
 #include "table/file.h"
 
 enum { WRITE_BACK_EVERY = 4 << 20 };
@@ -19,28 +19,27 @@ struct pg_running_hash {
     uint64_t size;
 };
 
-static uint8_t *size_and_map(int fd, uint64_t size)
+struct pg_payload *pg_payload_shared(uint64_t size, struct pg_error *error)
 {
-    if (ftruncate(fd, (off_t)size) != 0 ||
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+    assert(size > 0);
+    struct pg_pages pages;
+    if (!pg_pages_take(size, &pages)) {
+        pg_error_set_errno(error, PG_FAILED, "cannot set aside %" PRIu64 " bytes of memory", size);
         return NULL;
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    return bytes == MAP_FAILED ? NULL : bytes;
+    }
+    struct pg_payload *payload = pg_payload_in_file(pages.fd, size);
+    payload->bytes = pages.bytes;
+    payload->room = pages.size;
+    return payload;
 }
 
 struct pg_payload *pg_payload_in_memory(uint64_t size, struct pg_error *error)
 {
     assert(size > 0);
-    int fd = memfd_create("peergrid-payload", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    uint8_t *bytes = fd < 0 ? NULL : size_and_map(fd, size);
-    if (!bytes) {
-        pg_error_set_errno(error, PG_FAILED, "cannot set aside %" PRIu64 " bytes of memory", size);
-        if (fd >= 0)
-            close(fd);
-        return NULL;
-    }
-    struct pg_payload *payload = pg_payload_in_file(fd, size);
-    payload->bytes = bytes;
+    if (size > PG_PAYLOAD_SMALL)
+        return pg_payload_shared(size, error);
+    struct pg_payload *payload = pg_payload_in_file(-1, size);
+    payload->bytes = pg_alloc(size, 1);
     return payload;
 }
 
@@ -95,9 +94,13 @@ void pg_payload_drop(struct pg_payload *payload)
 {
     if (!payload || --payload->references > 0)
         return;
-    if (payload->bytes)
-        munmap(payload->bytes, payload->size);
-    close(payload->fd);
+    if (payload->fd < 0)
+        free(payload->bytes);
+    else if (payload->bytes)
+        pg_pages_return((struct pg_pages){payload->fd, payload->bytes, payload->room},
+                        !payload->is_exposed);
+    else
+        close(payload->fd);
     free(payload->hash);
     free(payload);
 }

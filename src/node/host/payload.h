@@ -1,4 +1,4 @@
-/* node/host/payload.h: bulk bytes in a file, shared by reference count.
+/* node/host/payload.h: bulk bytes in memory or a file, shared by reference count.
  * Only the loop's thread takes and drops references; any thread may use the bytes. */
 #ifndef PG_NODE_HOST_PAYLOAD_H
 #define PG_NODE_HOST_PAYLOAD_H
@@ -7,18 +7,25 @@
 #include "base/error.h"
 #include "base/id.h"
 
+enum { PG_PAYLOAD_SMALL = 64 << 10 }; /* copying this much costs less than making a file for it */
+
 struct pg_payload {
-    int fd;
+    int fd; /* -1 if it is small and in memory */
     uint64_t size;
-    uint8_t *bytes;  /* mapped if the payload is in memory; else NULL, and use `fd` */
+    uint8_t *bytes;  /* if the payload is in memory; else NULL, and use `fd` */
+    uint64_t room;   /* of the memory that `fd` holds */
+    bool is_exposed; /* another process may still have `fd`, so its memory is never used again */
     int write_errno; /* why receiving into it failed, or 0 */
     bool is_filler;  /* it is there to measure a link, so it is never compressed */
     unsigned references;
     struct pg_running_hash *hash; /* of what has been received; see pg_payload_to_keep() */
 };
 
-/* `size` > 0 bytes in a memfd, sealed so that a worker cannot resize it. One reference. */
+/* `size` > 0 zeros. One reference. */
 struct pg_payload *pg_payload_in_memory(uint64_t size, struct pg_error *error);
+
+/* Likewise, and however small, in a memfd that is sealed so that a worker cannot resize it. */
+struct pg_payload *pg_payload_shared(uint64_t size, struct pg_error *error);
 
 /* The first `size` bytes of `fd`, which the payload now owns. One reference. */
 struct pg_payload *pg_payload_in_file(int fd, uint64_t size);

@@ -15,6 +15,7 @@ typedef PG_VEC(struct errand) errands;
 
 struct pg_strand {
     uv_async_t wake;
+    uv_idle_t rouse;
     size_t unanswered;
     bool started;
     pthread_t thread;
@@ -70,6 +71,22 @@ static void on_wake(uv_async_t *wake)
         uv_unref((uv_handle_t *)wake);
 }
 
+/* Once for all the errands of a turn of the loop. */
+static void rouse(uv_idle_t *handle)
+{
+    struct pg_strand *strand = handle->data;
+    uv_idle_stop(handle);
+    if (!strand->started)
+        strand->started = pthread_create(&strand->thread, NULL, serve, strand) == 0;
+    if (strand->started) {
+        pthread_cond_signal(&strand->changed);
+        return;
+    }
+    pthread_mutex_lock(&strand->lock);
+    work_through(strand); /* with no thread to be had, a slow loop is better than none */
+    pthread_mutex_unlock(&strand->lock);
+}
+
 struct pg_strand *pg_strand_new(uv_loop_t *loop)
 {
     struct pg_strand *strand = pg_alloc(1, sizeof *strand);
@@ -77,7 +94,8 @@ struct pg_strand *pg_strand_new(uv_loop_t *loop)
     pthread_cond_init(&strand->changed, NULL);
     uv_async_init(loop, &strand->wake, on_wake);
     uv_unref((uv_handle_t *)&strand->wake);
-    strand->wake.data = strand;
+    uv_idle_init(loop, &strand->rouse);
+    strand->wake.data = strand->rouse.data = strand;
     return strand;
 }
 
@@ -88,13 +106,8 @@ void pg_strand_add(struct pg_strand *strand, void (*work)(void *context),
     uv_ref((uv_handle_t *)&strand->wake);
     pthread_mutex_lock(&strand->lock);
     PG_PUSH(strand->waiting, (struct errand){work, done, context});
-    if (!strand->started)
-        strand->started = pthread_create(&strand->thread, NULL, serve, strand) == 0;
-    if (strand->started)
-        pthread_cond_signal(&strand->changed);
-    else
-        work_through(strand); /* with no thread to be had, a slow loop is better than none */
     pthread_mutex_unlock(&strand->lock);
+    uv_idle_start(&strand->rouse, rouse);
 }
 
 static void on_closed(uv_handle_t *wake)
@@ -103,6 +116,12 @@ static void on_closed(uv_handle_t *wake)
     pthread_cond_destroy(&strand->changed);
     pthread_mutex_destroy(&strand->lock);
     free(strand);
+}
+
+static void on_rouse_closed(uv_handle_t *rouse)
+{
+    struct pg_strand *strand = rouse->data;
+    uv_close((uv_handle_t *)&strand->wake, on_closed);
 }
 
 void pg_strand_close(struct pg_strand *strand)
@@ -114,5 +133,5 @@ void pg_strand_close(struct pg_strand *strand)
     pthread_mutex_unlock(&strand->lock);
     if (strand->started)
         pthread_join(strand->thread, NULL);
-    uv_close((uv_handle_t *)&strand->wake, on_closed);
+    uv_close((uv_handle_t *)&strand->rouse, on_rouse_closed);
 }

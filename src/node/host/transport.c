@@ -32,6 +32,8 @@ struct pg_transport {
     int fd;
     uv_poll_t listener;
     uv_timer_t retry, release;
+    uv_prepare_t flush;
+    PG_VEC(struct pg_link *) unflushed;
     int open_handles;
 };
 
@@ -45,6 +47,7 @@ static void free_if_finished(struct pg_transport *transport)
                 pg_strand_close(transport->owner.strands[way][i]);
     sodium_memzero(&transport->owner.credentials, sizeof transport->owner.credentials);
     free(transport->links.items);
+    free(transport->unflushed.items);
     free(transport);
 }
 
@@ -55,7 +58,29 @@ static void on_link_gone(struct pg_link_owner *owner, struct pg_link *link)
     while (transport->links.items[index] != link)
         index++;
     PG_REMOVE(transport->links, index);
+    if (link->awaits_flush)
+        PG_REMOVE_VALUE(transport->unflushed, link);
     free_if_finished(transport);
+}
+
+/* All that one turn of the loop has for a link goes in one write. */
+static void flush_links(uv_prepare_t *flush)
+{
+    struct pg_transport *transport = flush->data;
+    PG_EACH (link, transport->unflushed) {
+        (*link)->awaits_flush = false;
+        pg_link_flush(*link);
+    }
+    transport->unflushed.count = 0;
+    uv_prepare_stop(flush);
+}
+
+static void on_wants_flush(struct pg_link_owner *owner, struct pg_link *link)
+{
+    struct pg_transport *transport = (struct pg_transport *)owner;
+    link->awaits_flush = true;
+    PG_PUSH(transport->unflushed, link);
+    uv_prepare_start(&transport->flush, flush_links);
 }
 
 static struct pg_link *longest_held(const struct pg_transport *transport)
@@ -243,7 +268,9 @@ static bool start_listening(struct pg_transport *transport, struct pg_address *a
     uv_timer_init(transport->owner.loop, &transport->retry);
     uv_timer_init(transport->owner.loop, &transport->release);
     transport->listener.data = transport->retry.data = transport->release.data = transport;
-    transport->open_handles = 3;
+    uv_prepare_init(transport->owner.loop, &transport->flush);
+    transport->flush.data = transport;
+    transport->open_handles = 4;
     uv_poll_start(&transport->listener, UV_READABLE, on_connections);
     return true;
 }
@@ -265,6 +292,7 @@ struct pg_transport *pg_transport_open(uv_loop_t *loop, struct pg_address *addre
     transport->owner.credentials = pg_credentials_make(identity, swarm);
     transport->owner.hooks = *hooks;
     transport->owner.held = on_held;
+    transport->owner.wants_flush = on_wants_flush;
     transport->owner.gone = on_link_gone;
     transport->loopback_only = pg_address_is_loopback(address);
     if (!start_listening(transport, address, error)) {
@@ -376,5 +404,6 @@ void pg_transport_close(struct pg_transport *transport)
     uv_close((uv_handle_t *)&transport->listener, on_handle_closed);
     uv_close((uv_handle_t *)&transport->retry, on_handle_closed);
     uv_close((uv_handle_t *)&transport->release, on_handle_closed);
+    uv_close((uv_handle_t *)&transport->flush, on_handle_closed);
     close(transport->fd);
 }

@@ -25,6 +25,7 @@ struct warm {
     struct pg_id submitter, program;
     unsigned device;
     struct pg_worker *worker; /* NULL once retired */
+    struct pg_trays trays;
     uv_poll_t poll;
     uv_timer_t timer;
     bool ready, on_gpu;
@@ -123,6 +124,7 @@ static void retire(struct warm *warm)
     uv_timer_stop(&warm->timer);
     uv_close((uv_handle_t *)&warm->poll, on_poll_closed);
     pg_worker_stop(warm->worker);
+    pg_trays_close(&warm->trays);
     warm->worker = NULL;
 }
 
@@ -146,14 +148,15 @@ static void proceed(struct warm *warm)
         return;
     }
     const bool is_guest = !is_owner(warm->host, &warm->submitter);
-    pg_assignment_give(&work->rows, warm->worker, is_guest ? warm->host->config.share : 0,
-                       pg_host_now());
+    pg_assignment_give(&work->rows, warm->worker, &warm->trays,
+                       is_guest ? warm->host->config.share : 0, pg_host_now());
 }
 
 static void on_done(struct warm *warm, const struct pg_worker_news *news)
 {
     struct work *work = &warm->host->workers->work[warm->device];
     struct pg_assignment *rows = &work->rows;
+    pg_assignment_take_back(rows, &warm->trays, is_owner(warm->host, &warm->submitter));
     const uint64_t end = work->halted ? pg_assignment_cut(rows, news->reached) : 0;
     struct pg_payload *output = rows->task.check ? NULL : rows->output;
     const struct pg_event ran = {.kind = PG_EVENT_RAN,
@@ -400,16 +403,20 @@ static struct warm *find_or_start(struct pg_host *host, const struct pg_action *
     retire_excess(host->workers);
     struct pg_failure failure = {.fault = PG_FAULT_MACHINE};
     struct pg_program program = {0};
-    struct pg_worker *worker = read_program(blob, &program, &failure.error)
-                                   ? start_worker(host, action, &program, &failure)
-                                   : NULL;
+    struct pg_trays trays = {0};
+    struct pg_worker *worker =
+        read_program(blob, &program, &failure.error) && pg_trays_open(&trays, &failure.error)
+            ? start_worker(host, action, &program, &failure)
+            : NULL;
     pg_program_free(&program);
     pg_payload_drop(blob);
     if (!worker) {
+        pg_trays_close(&trays);
         answer_fault(host, action->device, failure.fault, failure.error.text);
         return NULL;
     }
     struct warm *warm = adopt(host, action, worker);
+    warm->trays = trays;
     if (!is_owner(host, &action->peer))
         start_pruning(host);
     return warm;

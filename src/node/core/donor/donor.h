@@ -14,6 +14,10 @@ enum { PG_CHORES_PER_SEAT = PG_TASKS_PER_SEAT + PG_BACKUPS_PER_SEAT };
 /* Tasks that are over sooner than a round trip may queue deeper, if they are small. */
 enum { PG_SMALL_TASKS_PER_SEAT = 128, PG_SMALL_TASKS_BYTES = 8 << 20 };
 
+/* A result of no more bytes may wait so long for others, if its device has tasks in hand. */
+enum { PG_TINY_RESULT = 16 << 10 };
+#define PG_PARCEL_WAIT (2 * PG_MS)
+
 /* A stint may be planned to take this many times as long as the one before. */
 enum { PG_STINT_STRETCH = 4 };
 

@@ -1,10 +1,7 @@
-/* Sending results. Signing one costs more than a tiny task does, and checking the signature more
- * again, so those that end close together go under one. */
+/* Sending results. Waking the coordinator for one, signing it and checking the signature each cost
+ * as much as a tiny task does. So those that end close together go together, under one signature.
+ */
 #include "node/core/donor/place.h"
-
-#define LONGEST_WAIT (2 * PG_MS)
-
-enum { WAITING_SIZE_MAX = 16 << 10 };
 
 void pg_parcels_drop(struct pg_node *node, struct pg_place *place)
 {
@@ -44,10 +41,10 @@ void pg_parcels_send(struct pg_node *node, struct pg_place *place)
 void pg_parcels_add(struct pg_node *node, struct pg_place *place, struct pg_parcel parcel)
 {
     if (!place->parcels.count)
-        place->parcels_due = node->now + LONGEST_WAIT;
+        place->parcels_due = node->now + PG_PARCEL_WAIT;
     PG_PUSH(place->parcels, parcel);
-    if (!parcel.result.has_seal || parcel.size > WAITING_SIZE_MAX ||
-        parcel.result.microseconds > LONGEST_WAIT / 2 || place->parcels.count == PG_SEAL_BATCH ||
+    if (place->submitter == &node->self || parcel.size > PG_TINY_RESULT ||
+        parcel.result.microseconds > PG_PARCEL_WAIT / 2 || place->parcels.count == PG_SEAL_BATCH ||
         place->parcels.count >= place->chores.count)
         pg_parcels_send(node, place);
 }

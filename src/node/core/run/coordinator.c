@@ -183,7 +183,7 @@ void pg_coordinator_job_event(struct pg_node *node, const struct pg_event *event
     else if (event->kind == PG_EVENT_RETRIEVED)
         pg_evidence_on_retrieved(node, run, event);
     else if (event->kind == PG_EVENT_MERGED)
-        run->merging = false;
+        run->merging--;
     else if (event->kind == PG_EVENT_FINISHED)
         pg_run_end(run, PG_JOB_DONE, PG_OK, NULL);
     else if (event->kind == PG_EVENT_CANCEL)

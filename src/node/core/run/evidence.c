@@ -159,7 +159,8 @@ bool pg_evidence_deliver(struct pg_node *node, struct pg_run *run)
     struct pg_finding finding;
     if (!run->court || run->owner)
         return true;
-    while (run->evidence.retrieving.count + run->unmerged.count < RETRIEVING_MAX) {
+    const size_t most = pg_run_has_tiny_tasks(run) ? PG_TINY_AT_ONCE : RETRIEVING_MAX;
+    while (run->evidence.retrieving.count + run->unmerged.count < most) {
         if (!pg_court_finding(run->court, &run->evidence.cursor, &finding))
             return run->evidence.retrieving.count == 0;
         retrieve(node, run, &finding);

@@ -45,14 +45,15 @@ void pg_placing_feed(struct pg_seat *seat)
     seat->hungry = true;
 }
 
-/* Tasks of the user's own size may be too short to hide a round trip. Then enough are sent to. */
+/* Tasks of the user's own size may be too short to hide a round trip, or their results' wait.
+ * Then enough are sent to. */
 static size_t depth_of(const struct pg_seat *seat)
 {
     const struct pg_run *run = seat->run;
     if (!run->plan->grid.fixed || !pg_seat_is_timed(seat))
         return PG_TASKS_PER_SEAT;
-    const double wanted =
-        2 * seat->timing.round_trip / pg_compute_time(&seat->timing, run->chunk_rows);
+    const double wanted = 2 * (seat->timing.round_trip + pg_seconds(PG_PARCEL_WAIT)) /
+                          pg_compute_time(&seat->timing, run->chunk_rows);
     const double fitting = fmin(PG_SMALL_TASKS_BYTES, seat->memory / 2) / (run->chunk_bytes + 1);
     return (size_t)fmax(fmin(fmin(wanted, fitting), PG_SMALL_TASKS_PER_SEAT), PG_TASKS_PER_SEAT);
 }

@@ -20,6 +20,11 @@ bool pg_run_is_behind(const struct pg_run *run)
            (run->dossier && pg_dossier_is_behind(run->dossier));
 }
 
+bool pg_run_has_tiny_tasks(const struct pg_run *run)
+{
+    return run->plan->grid.fixed && run->chunk_bytes <= PG_TINY_RESULT;
+}
+
 struct pg_author pg_seat_author(const struct pg_seat *seat)
 {
     struct pg_author author = {.peer = seat->peer->contact.id, .device_index = seat->device_index};
@@ -320,7 +325,7 @@ static void merge_next_rows(struct pg_node *node, struct pg_run *run, struct pg_
     const struct pg_plan *plan = run->plan;
     const struct pg_range rows = result->wanted.items[0];
     pg_ranges_remove(&result->wanted, rows);
-    run->merging = true;
+    run->merging++;
     pg_act(node, (struct pg_action){
                      .kind = PG_ACTION_MERGE,
                      .id = run->report.id,
@@ -328,6 +333,12 @@ static void merge_next_rows(struct pg_node *node, struct pg_run *run, struct pg_
                      .rows = rows,
                      .number = result->entry.ends_task && !result->wanted.count,
                      .payload = result->output});
+}
+
+static bool has_room_to_merge(const struct pg_run *run, const struct pg_unmerged *result)
+{
+    return run->merging <
+           (pg_run_has_tiny_tasks(run) && result->entry.ends_task ? PG_TINY_AT_ONCE : 1);
 }
 
 static void divert_doubted(struct pg_node *node, struct pg_run *run)
@@ -356,7 +367,7 @@ void pg_results_advance(struct pg_node *node, struct pg_run *run)
         result->logged = true;
     }
     divert_doubted(node, run);
-    while (!run->merging && run->unmerged.count) {
+    while (run->unmerged.count && has_room_to_merge(run, run->unmerged.items)) {
         struct pg_unmerged *next = &run->unmerged.items[0];
         if (!run->owner)
             merge_next_rows(node, run, next);

@@ -163,7 +163,8 @@ struct pg_run {
     bool lost_a_seat;       /* its peer may come back */
     bool binding;           /* a signature has come */
     bool blocked;           /* it has seats, but none may be given a task */
-    bool merging, finishing;
+    unsigned merging;       /* results that the host has */
+    bool finishing;
 
     /* Recruiting. */
     PG_VEC(struct pg_hire *) hires;
