@@ -7,7 +7,7 @@ pg_library(exec
   SOURCES answers.c cache.c check.c compute.c drivers.c inventory.c filter.c ipc.c landlock.c opencl.c opencl_compile.c
           opencl_devices.c opencl_log.c opencl_params.c process.c remedy.c rewrite.c runner.c
           sandbox.c scan.c selftest.c serve.c slices.c trial.c usage.c values.c window.c worker.c
-          zones.c
+          tuner.c variants.c zones.c
           cuda/backend.c cuda/compile.c cuda/devices.c cuda/kernel.c cuda/library.c cuda/memory.c
           cuda/source.c
   USES pg_exec_device pg_job_form PkgConfig::SECCOMP Threads::Threads ${CMAKE_DL_LIBS} m)

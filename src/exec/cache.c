@@ -1,19 +1,24 @@
-/* A file is: the hash of all that follows, the key, the signature's size in four bytes, the
- * signature and the binary. The format's version is part of the key. */
+/* A program's file is: the hash of all that follows, the key, the signature's size in four bytes,
+ * the signature and the binary. The format's version is part of the key. A variant's file is a line
+ * of text, which starts with a version of its own. */
 #include "exec/cache.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "table/file.h"
 
 #define SUFFIX ".program"
+#define TUNED_SUFFIX ".tuned"
+#define TUNED_START "version=1 variant="
 
-enum { FORMAT_VERSION = 2, FILE_MAX = 256 << 20 };
+enum { FORMAT_VERSION = 2, FILE_MAX = 256 << 20, TUNED_MAX = 64 };
 
 struct header {
     struct pg_id checksum, key;
@@ -77,17 +82,24 @@ static bool parse(const struct pg_buf *file, const struct pg_id *key, struct pg_
     return true;
 }
 
-bool pg_cache_load(const char *dir, const struct pg_id *key, struct pg_compiled *compiled)
+static bool read_file(const char *dir, const struct pg_id *key, const char *suffix, size_t limit,
+                      struct pg_buf *file)
 {
-    char *path = pg_format("%s/%s" SUFFIX, dir, pg_id_hex(key).text);
+    char *path = pg_format("%s/%s%s", dir, pg_id_hex(key).text, suffix);
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
     if (fd < 0)
         return false;
-    struct pg_buf file = {0};
-    const bool loaded = pg_file_slurp(fd, FILE_MAX, &file) && parse(&file, key, compiled);
-    pg_buf_free(&file);
+    const bool read = pg_file_slurp(fd, limit, file);
     close(fd);
+    return read;
+}
+
+bool pg_cache_load(const char *dir, const struct pg_id *key, struct pg_compiled *compiled)
+{
+    struct pg_buf file = {0};
+    const bool loaded = read_file(dir, key, SUFFIX, FILE_MAX, &file) && parse(&file, key, compiled);
+    pg_buf_free(&file);
     return loaded;
 }
 
@@ -108,9 +120,29 @@ static void make_room(const char *dir)
             oldest_time = status.st_mtime;
         }
     }
-    if (count >= PG_CACHE_FILES_MAX)
+    if (count >= PG_CACHE_FILES_MAX) {
+        char *tuned = pg_format("%.*s" TUNED_SUFFIX, (int)strcspn(oldest, "."), oldest);
         unlinkat(dirfd(folder), oldest, 0);
+        unlinkat(dirfd(folder), tuned, 0);
+        free(tuned);
+    }
     closedir(folder);
+}
+
+/* It follows no link that a worker may have left in the folder. */
+static void write_file(const char *dir, const struct pg_id *key, const char *suffix,
+                       const struct pg_buf *file)
+{
+    char *path = pg_format("%s/%s%s", dir, pg_id_hex(key).text, suffix);
+    char *draft = pg_format("%s.XXXXXX", path);
+    const int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd >= 0) {
+        if (!pg_file_write(fd, file->data, file->size) || rename(draft, path) != 0)
+            unlink(draft);
+        close(fd);
+    }
+    free(draft);
+    free(path);
 }
 
 void pg_cache_store(const char *dir, const struct pg_id *key, const struct pg_compiled *compiled)
@@ -126,15 +158,25 @@ void pg_cache_store(const char *dir, const struct pg_id *key, const struct pg_co
     memcpy(file.data, &header, sizeof header);
 
     make_room(dir);
-    char *path = pg_format("%s/%s" SUFFIX, dir, pg_id_hex(key).text);
-    char *draft = pg_format("%s.XXXXXX", path);
-    const int fd = mkostemp(draft, O_CLOEXEC);
-    if (fd >= 0) {
-        if (!pg_file_write(fd, file.data, file.size) || rename(draft, path) != 0)
-            unlink(draft);
-        close(fd);
-    }
-    free(draft);
-    free(path);
+    write_file(dir, key, SUFFIX, &file);
+    pg_buf_free(&file);
+}
+
+bool pg_cache_load_variant(const char *dir, const struct pg_id *key, uint64_t *variant)
+{
+    const size_t start = strlen(TUNED_START);
+    struct pg_buf file = {0};
+    bool loaded = read_file(dir, key, TUNED_SUFFIX, TUNED_MAX, &file) && file.size > start &&
+                  memcmp(file.data, TUNED_START, start) == 0 && file.data[--file.size] == '\n';
+    loaded = loaded && pg_text_to_count(pg_buf_text(&file) + start, variant);
+    pg_buf_free(&file);
+    return loaded;
+}
+
+void pg_cache_store_variant(const char *dir, const struct pg_id *key, uint64_t variant)
+{
+    struct pg_buf file = {0};
+    pg_buf_printf(&file, TUNED_START "%" PRIu64 "\n", variant);
+    write_file(dir, key, TUNED_SUFFIX, &file);
     pg_buf_free(&file);
 }

@@ -6,11 +6,12 @@
 #define PG_EXEC_IPC_H
 
 #include "base/buf.h"
+#include "base/id.h"
 #include "job/signature.h"
 
 enum {
     PG_IPC_FD = 3, /* in the worker */
-    PG_IPC_VERSION = 3,
+    PG_IPC_VERSION = 4,
     PG_IPC_MAX = 128 << 10,
     PG_IPC_FILES_MAX = PG_ARGS_MAX + 2,
 };
@@ -27,6 +28,7 @@ enum pg_ipc_kind {
     PG_IPC_PROGRESS, /* another launch is starting, or the compiler is */
     PG_IPC_DONE,     /* 8 bytes: the first row that is not computed */
     PG_IPC_FAILED,   /* a byte of pg_fault, then the text */
+    PG_IPC_TUNED,    /* a pg_tuned; during a task, and once at most */
 };
 
 /* The texts, each ended by a NUL: the cache folder, the scratch folder, the device's selector and
@@ -44,6 +46,12 @@ struct pg_task_header {
     uint64_t rows, columns, args, first, pieces;
     uint32_t row_dimension, local[2], share;
     bool ties_rows, pads_groups, check, has_input, has_output;
+};
+
+/* For the parent to keep in the cache, where the worker can no longer write. */
+struct pg_tuned {
+    struct pg_id key;
+    uint32_t variant;
 };
 
 struct pg_ipc_files {

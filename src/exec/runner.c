@@ -26,7 +26,8 @@ static bool local_size_fits(struct pg_runner *runner)
     const uint32_t *local = runner->work->launch.local;
     const struct pg_limits *limits = &runner->limits;
     const uint64_t items = (uint64_t)local[0] * PG_MAX(local[1], 1);
-    return (items <= limits->group_items && local[0] <= limits->group_side[0] &&
+    return runner->variants.count ||
+           (items <= limits->group_items && local[0] <= limits->group_side[0] &&
             local[1] <= limits->group_side[1]) ||
            pg_blame(&runner->failure, PG_FAULT_UNFIT,
                     "work-groups of %" PRIu64 " are too large for %s, which runs this kernel in "
@@ -167,6 +168,17 @@ static bool pass_fixed_arg(struct pg_runner *runner, size_t index)
     }
 }
 
+/* They follow the job's arguments. */
+static bool pass_settings(struct pg_runner *runner)
+{
+    const struct pg_variant *variant = &runner->variants.items[runner->variant];
+    for (size_t i = 0; i < variant->setting_count; i++)
+        if (!runner->backend->set(runner->driver, runner->signature.count + i,
+                                  &variant->settings[i].value, sizeof(uint32_t), &runner->failure))
+            return false;
+    return true;
+}
+
 bool pg_runner_begin(struct pg_runner *runner)
 {
     const struct pg_work *work = runner->work;
@@ -183,7 +195,7 @@ bool pg_runner_begin(struct pg_runner *runner)
     for (size_t i = 0; i < work->launch.count; i++)
         if (!pass_fixed_arg(runner, i))
             return false;
-    return true;
+    return pass_settings(runner);
 }
 
 void pg_runner_end(struct pg_runner *runner)
@@ -207,20 +219,38 @@ static bool detach(struct pg_runner *runner, bool rows_too)
     return true;
 }
 
+static bool launch_range(struct pg_runner *runner, struct pg_ndrange range)
+{
+    if (runner->variants.count &&
+        !pg_variant_cover(&runner->variants.items[runner->variant], &range))
+        return pg_blame(&runner->failure, PG_FAULT_UNFIT, "the range needs over 2^63 work-items");
+    return runner->backend->launch(runner->driver, &range, &runner->failure);
+}
+
+static bool must_stop(struct pg_runner *runner, uint64_t row)
+{
+    struct pg_lap *lap = &runner->lap;
+    if (!runner->carry_on(runner))
+        return true;
+    lap->was_cut = (lap->end && row >= lap->end) || (lap->time && lap->spent >= lap->time);
+    return lap->was_cut;
+}
+
 /* The last slice detaches before it waits, which saves a round trip to the device. */
 static bool run_slices(struct pg_runner *runner, uint64_t first, uint64_t end, bool more_follow)
 {
     const struct pg_backend *backend = runner->backend;
+    const uint64_t stop = runner->lap.end ? PG_MIN(runner->lap.end, end) : end;
     while (first < end) {
-        runner->aborted = !runner->carry_on(runner);
+        runner->aborted = must_stop(runner, first);
         if (runner->aborted)
             return detach(runner, true) && backend->finish(runner->driver, &runner->failure);
         const struct pg_slice slice =
-            pg_slice_plan(&runner->work->launch, &runner->device, &runner->limits, first, end,
+            pg_slice_plan(&runner->work->launch, &runner->device, &runner->limits, first, stop,
                           runner->slice_items);
         const pg_time start = pg_runner_clock();
         for (size_t i = 0; i < slice.count; i++)
-            if (!backend->launch(runner->driver, &slice.ranges[i], &runner->failure))
+            if (!launch_range(runner, slice.ranges[i]))
                 return false;
         first += slice.rows;
         if ((first == end && !detach(runner, !more_follow)) ||
@@ -229,6 +259,7 @@ static bool run_slices(struct pg_runner *runner, uint64_t first, uint64_t end, b
         const pg_time took = pg_runner_clock() - start;
         runner->reached = first;
         runner->computed += took;
+        runner->lap.spent += took;
         runner->slice_items = pg_slice_adapt(&slice, runner->slice_items, took);
     }
     return true;

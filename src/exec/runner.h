@@ -5,6 +5,7 @@
 
 #include "base/time.h"
 #include "exec/backend.h"
+#include "exec/variants.h"
 #include "exec/window.h"
 #include "job/task.h"
 
@@ -17,6 +18,13 @@ struct pg_work {
     int wholes[PG_ARGS_MAX]; /* indexed like the arguments */
 };
 
+/* How much of a task to run and time. It then ends as if it were aborted. Zeros are no limit. */
+struct pg_lap {
+    uint64_t end;        /* a row */
+    pg_time time, spent; /* in launches */
+    bool was_cut;
+};
+
 struct pg_runner {
     const struct pg_backend *backend;
     struct pg_driver *driver;
@@ -24,6 +32,10 @@ struct pg_runner {
     struct pg_signature signature;
     struct pg_limits limits;
     uint64_t max_memory; /* 0 for no limit */
+
+    struct pg_variants variants; /* none unless the kernel is tuned */
+    size_t variant;              /* the one in use */
+    struct pg_lap lap;
 
     /* Called before each launch. False gives up the task. */
     bool (*carry_on)(struct pg_runner *runner);

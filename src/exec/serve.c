@@ -14,6 +14,7 @@
 #include "exec/ipc.h"
 #include "exec/remedy.h"
 #include "exec/sandbox.h"
+#include "exec/tuner.h"
 #include "table/file.h"
 
 static const pg_time REPORT_INTERVAL = 5 * PG_MS, LONGEST_REST = 200 * PG_MS;
@@ -25,6 +26,8 @@ struct server {
     char *cache_dir, *scratch_dir, *selector, *driver;
     bool has_program;
     struct pg_program program;
+    struct pg_id key; /* of what was built, in the cache */
+    bool must_tune;
     struct pg_sandbox sandbox;
     struct pg_ipc_message message;
     struct pg_work work;
@@ -145,18 +148,16 @@ static bool open_device(struct server *server, const struct pg_device *devices, 
     return false;
 }
 
-static bool build(struct server *server)
+static bool load(struct server *server, const struct pg_program *program)
 {
     struct pg_runner *runner = &server->runner;
     const struct pg_backend *backend = runner->backend;
-    const struct pg_program *program =
-        pg_program_for(&server->program, 1U << server->setup.language);
-    const struct pg_id key = pg_cache_key(program, &runner->device, backend->revision());
+    server->key = pg_cache_key(program, &runner->device, backend->revision());
     struct pg_compiled compiled = {0};
     pg_sandbox_limit_compiler(&server->sandbox);
 
     bool loaded =
-        pg_cache_load(server->cache_dir, &key, &compiled) &&
+        pg_cache_load(server->cache_dir, &server->key, &compiled) &&
         backend->load(runner->driver, program, &compiled, &runner->limits, &runner->failure);
     if (!loaded) {
         pg_ipc_reply(PG_IPC_PROGRESS, NOTHING, NOTHING);
@@ -164,13 +165,40 @@ static bool build(struct server *server)
             backend->compile(runner->driver, program, &compiled, &runner->failure) &&
             backend->load(runner->driver, program, &compiled, &runner->limits, &runner->failure);
         if (loaded)
-            pg_cache_store(server->cache_dir, &key, &compiled);
+            pg_cache_store(server->cache_dir, &server->key, &compiled);
     }
     runner->signature = compiled.signature;
     /* Whichever twin's signature a job is bound to, the other must be able to run it. */
     runner->signature.pads_groups = server->program.language == PG_CUDA;
     pg_buf_free(&compiled.binary);
     return loaded;
+}
+
+static bool load_tuned(struct server *server, struct pg_program program)
+{
+    struct pg_runner *runner = &server->runner;
+    program.options = pg_format("-D" PG_GPU_MACRO "=%d %s", runner->device.is_gpu, program.options);
+    const bool loaded =
+        load(server, &program) &&
+        pg_variants_fit(&runner->variants, &runner->limits, &runner->signature, &runner->failure);
+    free(program.options);
+
+    uint64_t variant = 0;
+    const bool known = pg_cache_load_variant(server->cache_dir, &server->key, &variant) &&
+                       variant < runner->variants.count;
+    runner->variant = known ? variant : 0;
+    server->must_tune = !known && runner->variants.count > 1;
+    return loaded;
+}
+
+static bool build(struct server *server)
+{
+    struct pg_runner *runner = &server->runner;
+    const struct pg_program *program =
+        pg_program_for(&server->program, 1U << server->setup.language);
+    return pg_variants_read(&server->program, program, runner->device.is_gpu, &runner->variants,
+                            &runner->failure) &&
+           (runner->variants.count ? load_tuned(server, *program) : load(server, program));
 }
 
 static bool report_ready(struct server *server)
@@ -258,6 +286,22 @@ static void unpack_task(struct server *server, const struct pg_ipc_files *files)
         work->wholes[i] = launch->args[i].role == PG_ROLE_WHOLE ? *next++ : -1;
 }
 
+static bool compute(struct server *server)
+{
+    struct pg_runner *runner = &server->runner;
+    if (!server->must_tune)
+        return pg_runner_compute(runner);
+    bool settled = false;
+    if (!pg_tuner_compute(runner, &settled))
+        return false;
+    const struct pg_tuned tuned = {server->key, (uint32_t)runner->variant};
+    if (settled)
+        pg_ipc_reply(PG_IPC_TUNED, (struct pg_bytes){(const uint8_t *)&tuned, sizeof tuned},
+                     NOTHING);
+    server->must_tune = !settled;
+    return true;
+}
+
 static bool serve_tasks(struct server *server)
 {
     struct pg_runner *runner = &server->runner;
@@ -269,8 +313,7 @@ static bool serve_tasks(struct server *server)
         note_job(server);
         runner->work = &server->work;
         server->reported = pg_runner_clock();
-        const bool done =
-            server->work.task.check ? pg_runner_check(runner) : pg_runner_compute(runner);
+        const bool done = server->work.task.check ? pg_runner_check(runner) : compute(server);
         fflush(stdout);
         clearerr(stdout);
         if (!done)

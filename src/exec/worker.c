@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "exec/cache.h"
 #include "exec/ipc.h"
 #include "exec/process.h"
 #include "exec/runner.h"
@@ -29,7 +30,7 @@ struct pg_worker {
     struct pg_process process;
     enum state state; /* FAILING until the failure has been told */
     pg_time build_limit, launch_limit, deadline;
-    bool compiling, checking, aborting, broken;
+    bool compiling, checking, aborting, broken, tuned;
     struct pg_range rows;                     /* of its task; afterwards, those that are done */
     struct pg_device devices[PG_DEVICES_MAX]; /* the first is the one in use, unless listing */
     size_t device_count;
@@ -258,6 +259,16 @@ static bool take_done(struct pg_worker *worker, struct pg_bytes body)
     return true;
 }
 
+static bool take_tuned(struct pg_worker *worker, struct pg_bytes body)
+{
+    struct pg_tuned tuned;
+    if (worker->state != RUNNING || worker->tuned || !pg_ipc_take(&body, &tuned, sizeof tuned))
+        return false;
+    worker->tuned = true;
+    pg_cache_store_variant(worker->process.cache_dir, &tuned.key, tuned.variant);
+    return true;
+}
+
 /* False if the message has no place in this state. */
 static bool take_message(struct pg_worker *worker, pg_time now)
 {
@@ -265,6 +276,8 @@ static bool take_message(struct pg_worker *worker, pg_time now)
     struct pg_bytes body = worker->message.body;
     if (kind == PG_IPC_FAILED)
         return take_failure(worker, body);
+    if (kind == PG_IPC_TUNED)
+        return take_tuned(worker, body);
     if (kind == PG_IPC_PROGRESS && (worker->state == BUILDING || worker->state == RUNNING)) {
         worker->compiling = worker->state == BUILDING;
         if (worker->state == RUNNING && !worker->aborting)

@@ -1,5 +1,6 @@
 pg_test(source USES pg_exec)
 pg_test(parts USES pg_exec m)
+pg_test(variants USES pg_exec)
 pg_test(build SOURCES rig.c USES pg_exec)
 pg_test(tasks SOURCES rig.c samples.c USES pg_exec m)
 pg_test(check SOURCES rig.c USES pg_exec)

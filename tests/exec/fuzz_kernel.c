@@ -1,10 +1,11 @@
-/* The scanner, the search for work-item functions and the rewriter, on any text. The first line is
- * taken as the compiler's options. */
+/* The scanner, the search for work-item functions, the rewriter and the tune pragmas, on any text.
+ * The first line is taken as the compiler's options. */
 #include <assert.h>
 
 #include "exec/cuda/source.h"
 #include "exec/rewrite.h"
 #include "exec/usage.h"
+#include "exec/variants.h"
 
 static size_t count_lines(const char *text)
 {
@@ -26,6 +27,18 @@ static void find_cuda_kernel(const struct pg_scan *scan)
     pg_cuda_kernel_free(&kernel);
 }
 
+static void read_variants(char *source)
+{
+    static struct pg_variants variants;
+    static struct pg_failure failure;
+    char name[] = "k.cl", none[] = "";
+    const struct pg_program program = {PG_OPENCL, name, source, none, none, NULL};
+    if (!pg_variants_read(&program, &program, true, &variants, &failure))
+        return;
+    for (size_t i = 0; i < 2 * variants.count; i++)
+        assert(variants.unit[i % 2] % variants.items[i / 2].tile[i % 2] == 0);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct pg_signature signature = {
@@ -36,6 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (*source)
         *source++ = '\0';
 
+    read_variants(source);
     struct pg_scan scan = pg_scan_source(source);
     struct pg_buf out = {0};
     pg_scan_mark_branches(&scan, &out);
