@@ -259,6 +259,7 @@ bool pg_bind_grid(struct pg_bound *bound, struct pg_error *error)
         find_even_pieces(bound->plan.grid.rows, bound->row_unit, &pieces);
     else if (!find_groups(bound, &pieces, error))
         return false;
-    choose_windows(&bound->plan, &pieces);
+    if (!pg_rule_says(bound->spec->rules[PG_RULE_SPLIT], "check", "no"))
+        choose_windows(&bound->plan, &pieces);
     return true;
 }

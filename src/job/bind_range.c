@@ -6,6 +6,29 @@
 /* Every device can run groups of 64, and most CUDA kernels are written for 256. */
 enum { DEFAULT_SIDE = 8, DEFAULT_CUDA_SIDE = 16 };
 
+static bool check_side(const struct pg_tables *tables, const struct pg_table *table,
+                       const char *side, uint64_t actual, struct pg_error *error)
+{
+    uint64_t wanted = actual;
+    if (!pg_tables_count(tables, table->rule, side, 0, &wanted, error))
+        return false;
+    return wanted == actual ||
+           pg_fail(error, PG_BAD_INPUT,
+                   "%s must have %" PRIu64 " %s (%s), but has %" PRIu64
+                   "; check the order of the tables, and whether each has a header",
+                   table->path, wanted, side, pg_rule_get(table->rule, side), actual);
+}
+
+/* Where a <table> states its shape. */
+static bool check_shapes(const struct pg_tables *tables, struct pg_error *error)
+{
+    for (size_t i = 0; i < tables->count; i++)
+        if (!check_side(tables, &tables->items[i], "rows", tables->shapes[i].rows, error) ||
+            !check_side(tables, &tables->items[i], "columns", tables->shapes[i].columns, error))
+            return false;
+    return true;
+}
+
 static bool bind_extent(struct pg_bound *bound, const struct pg_rule *range, struct pg_error *error)
 {
     struct pg_launch *launch = &bound->plan.launch;
@@ -63,6 +86,10 @@ static bool take_required(const struct pg_bound *bound, const char *origin, uint
     if ((uint64_t)required[0] * required[1] > PG_LOCAL_MAX)
         return pg_fail(error, PG_BAD_INPUT,
                        "reqd_work_group_size passes the limit of %d work-items", PG_LOCAL_MAX);
+    if (local[0] && bound->signature.pads_groups)
+        return pg_fail_at(error, origin,
+                          "'%s' is tuned, so each device chooses its local size; remove this one",
+                          bound->signature.entry);
     if (local[0] && memcmp(local, required, sizeof required) != 0)
         return pg_fail_at(error, origin,
                           "'%s' has reqd_work_group_size(%" PRIu32 ", %" PRIu32
@@ -137,7 +164,8 @@ bool pg_bind_range(struct pg_bound *bound, struct pg_error *error)
     const struct pg_rule *range = bound->spec->rules[PG_RULE_RANGE];
     struct pg_launch *launch = &bound->plan.launch;
     uint32_t local[2];
-    if (!bind_extent(bound, range, error) || !read_local(bound, range, local, error))
+    if (!check_shapes(bound->tables, error) || !bind_extent(bound, range, error) ||
+        !read_local(bound, range, local, error))
         return false;
     if (bound->signature.required_local[0] &&
         !take_required(bound, pg_rule_origin(range, "local"), local, error))

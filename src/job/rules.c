@@ -12,7 +12,7 @@ enum form {
     TEXT,       /* not empty */
     FREE,       /* checked by whoever uses it */
     IDENTIFIER, /* of the kernel's */
-    COUNT,      /* an expression */
+    COUNT,      /* an expression, or the argument of a <set> */
     CHOICE,
     LOCAL,
     POLICY,
@@ -38,6 +38,7 @@ static const struct field {
 } fields[] = {
     {"version", PG_RULE_JOB, LATER, .choices = "1"},
     {"name", PG_RULE_JOB, .form = TEXT},
+    {"about", PG_RULE_JOB, .form = TEXT},
 
     {"src", PG_RULE_KERNEL, TEXT, .required = true},
     {"entry", PG_RULE_KERNEL, .form = IDENTIFIER},
@@ -53,6 +54,9 @@ static const struct field {
     {"skip", PG_RULE_TABLE, .form = TEXT},
     {"missing", PG_RULE_TABLE, .form = FREE},
     {"encoding", PG_RULE_TABLE, .form = TEXT},
+    {"rows", PG_RULE_TABLE, .form = COUNT},
+    {"columns", PG_RULE_TABLE, .form = COUNT},
+    {"about", PG_RULE_TABLE, .form = TEXT},
 
     {"rows", PG_RULE_RANGE, .form = COUNT},
     {"columns", PG_RULE_RANGE, .form = COUNT},
@@ -68,6 +72,7 @@ static const struct field {
 
     {"arg", PG_RULE_SET, IDENTIFIER, .required = true},
     {"value", PG_RULE_SET, TEXT, .required = true},
+    {"about", PG_RULE_SET, .form = TEXT},
 
     {"arg", PG_RULE_SCRATCH, IDENTIFIER, .required = true},
     {"count", PG_RULE_SCRATCH, COUNT, .required = true},
@@ -79,11 +84,13 @@ static const struct field {
     {"src", PG_RULE_OUT, .form = TEXT},
     {"rtol", PG_RULE_OUT, .form = TOLERANCE},
     {"atol", PG_RULE_OUT, .form = TOLERANCE},
+    {"about", PG_RULE_OUT, .form = TEXT},
     {"as", PG_RULE_OUT, .form = LATER},
 
     {"together", PG_RULE_SPLIT, .form = TEXT},
     {"rows", PG_RULE_SPLIT, .form = COUNT},
     {"halo", PG_RULE_SPLIT, .form = COUNT},
+    {"check", PG_RULE_SPLIT, CHOICE, .choices = "yes|no"},
 
     {"policy", PG_RULE_VERIFY, .form = POLICY},
     {"epsilon", PG_RULE_VERIFY, .form = EPSILON},
@@ -144,7 +151,8 @@ struct pg_rule *pg_spec_add(struct pg_spec *spec, const char *element, const cha
     }
 
     struct pg_rule *rule = pg_alloc(1, sizeof *rule), **end = &spec->rules[kind];
-    *rule = (struct pg_rule){.kind = (enum pg_rule_kind)kind, .origin = pg_strdup(origin)};
+    *rule = (struct pg_rule){
+        .spec = spec, .kind = (enum pg_rule_kind)kind, .origin = pg_strdup(origin)};
     while (*end)
         end = &(*end)->next;
     *end = rule;
@@ -213,7 +221,8 @@ static bool check_value(const struct field *field, const char *value, const char
         return pg_is_identifier(value) ||
                pg_fail_at(error, origin, "'%.200s' is not a name that a kernel can use", value);
     case COUNT:
-        return pg_expr_check(value, error) || pg_fail_at(error, origin, "%s", error->text);
+        return pg_is_identifier(value) || pg_expr_check(value, error) ||
+               pg_fail_at(error, origin, "%s", error->text);
     case CHOICE:
         return is_among(value, field->choices) ||
                pg_fail_at(error, origin, "'%s' must be %s, not '%.200s'", field->name,
@@ -297,9 +306,26 @@ void pg_rule_unset(struct pg_rule *rule, const char *name)
     PG_REMOVE(rule->attributes, (size_t)(attribute - rule->attributes.items));
 }
 
-const char *pg_rule_get(const struct pg_rule *rule, const char *name)
+static bool names_a_setting(const struct pg_rule *rule, const struct pg_attribute *attribute)
+{
+    for (const struct field *field = fields; field < fields + PG_COUNT(fields); field++)
+        if (field->kind == rule->kind && field->name == attribute->name)
+            return field->form == COUNT && pg_is_identifier(attribute->value);
+    return false;
+}
+
+/* The attribute that says what this one's value is. */
+static const struct pg_attribute *find_meaning(const struct pg_rule *rule, const char *name)
 {
     const struct pg_attribute *attribute = find_attribute(rule, name);
+    if (!attribute || !names_a_setting(rule, attribute))
+        return attribute;
+    return find_attribute(pg_spec_find(rule->spec, PG_RULE_SET, "arg", attribute->value), "value");
+}
+
+const char *pg_rule_get(const struct pg_rule *rule, const char *name)
+{
+    const struct pg_attribute *attribute = find_meaning(rule, name);
     return attribute ? attribute->value : NULL;
 }
 
@@ -311,12 +337,18 @@ bool pg_rule_says(const struct pg_rule *rule, const char *name, const char *valu
 
 const char *pg_rule_origin(const struct pg_rule *rule, const char *name)
 {
-    const struct pg_attribute *attribute = find_attribute(rule, name);
+    const struct pg_attribute *attribute = find_meaning(rule, name);
     return attribute ? attribute->origin : rule ? rule->origin : NULL;
 }
 
 bool pg_rule_is_complete(const struct pg_rule *rule, struct pg_error *error)
 {
+    PG_EACH (attribute, rule->attributes)
+        if (!find_meaning(rule, attribute->name))
+            return pg_fail_at(error, attribute->origin,
+                              "'%s' is not a number, TABLE.rows, TABLE.columns, or + - * / of "
+                              "those, nor an argument that has been set",
+                              attribute->value);
     for (const struct field *field = fields; field < fields + PG_COUNT(fields); field++)
         if (field->kind == rule->kind && field->required && !pg_rule_get(rule, field->name))
             return pg_fail_at(error, rule->origin, "<%s> needs the attribute '%s'",

@@ -34,6 +34,7 @@ struct pg_attribute {
 };
 
 struct pg_rule {
+    const struct pg_spec *spec;
     enum pg_rule_kind kind;
     char *origin;
     PG_VEC(struct pg_attribute) attributes;
@@ -62,7 +63,8 @@ bool pg_rule_set(struct pg_rule *rule, const char *name, const char *value, cons
 
 void pg_rule_unset(struct pg_rule *rule, const char *name);
 
-/* These accept a NULL rule, and give NULL or false where there is no such attribute. */
+/* These accept a NULL rule, and give NULL or false where there is no such attribute. A count
+ * that is written as the argument of a <set> has that rule's value and origin. */
 const char *pg_rule_get(const struct pg_rule *rule, const char *name);
 bool pg_rule_says(const struct pg_rule *rule, const char *name, const char *value);
 
@@ -72,7 +74,7 @@ double pg_rule_number(const struct pg_rule *rule, const char *name, double other
 /* Where the attribute was written, or else the rule. NULL for a NULL rule. */
 const char *pg_rule_origin(const struct pg_rule *rule, const char *name);
 
-/* Whether the rule has every attribute that its element needs. */
+/* Whether the rule has every attribute that its element needs, and each has a value. */
 bool pg_rule_is_complete(const struct pg_rule *rule, struct pg_error *error);
 
 /* The first rule of this kind whose attribute `name` is `value`, or NULL. */

@@ -36,12 +36,41 @@ const char *pg_spec_name(const struct pg_spec *spec)
     return name ? name : basename(pg_rule_get(pg_spec_kernel(spec), "src"));
 }
 
+static struct pg_rule *nth_rule(const struct pg_spec *spec, const char *element, size_t index)
+{
+    struct pg_rule *rule = NULL;
+    for (size_t kind = 0; kind < PG_RULE_KINDS; kind++)
+        if (strcmp(pg_rule_element((enum pg_rule_kind)kind), element) == 0)
+            rule = spec->rules[kind];
+    for (; rule && index; index--)
+        rule = rule->next;
+    return rule;
+}
+
+size_t pg_spec_count(const struct pg_spec *spec, const char *element)
+{
+    size_t count = 0;
+    for (const struct pg_rule *rule = nth_rule(spec, element, 0); rule; rule = rule->next)
+        count++;
+    return count;
+}
+
+const char *pg_spec_get(const struct pg_spec *spec, const char *element, size_t index,
+                        const char *attribute)
+{
+    return pg_rule_get(nth_rule(spec, element, index), attribute);
+}
+
 const char *pg_spec_input(const struct pg_spec *spec, size_t index)
 {
-    for (struct pg_rule *table = spec->rules[PG_RULE_TABLE]; table; table = table->next)
-        if (index-- == 0)
-            return pg_rule_get(table, "src");
-    return NULL;
+    return pg_spec_get(spec, "table", index, "src");
+}
+
+bool pg_spec_replace_input(struct pg_spec *spec, size_t index, const char *path,
+                           struct pg_error *error)
+{
+    return pg_rule_set(nth_rule(spec, "table", index), "src", path, "the table", error) &&
+           pg_spec_check(spec, error);
 }
 
 const char *pg_spec_output(const struct pg_spec *spec, size_t index)

@@ -41,6 +41,15 @@ struct pg_policy pg_spec_policy(const struct pg_spec *spec);
 const char *pg_spec_input(const struct pg_spec *spec, size_t index);
 const char *pg_spec_output(const struct pg_spec *spec, size_t index);
 
+/* Have input number `index`, which must exist, come from another file. */
+bool pg_spec_replace_input(struct pg_spec *spec, size_t index, const char *path,
+                           struct pg_error *error);
+
+/* How many rules there are of an element such as "table", and one's attribute, or NULL. */
+size_t pg_spec_count(const struct pg_spec *spec, const char *element);
+const char *pg_spec_get(const struct pg_spec *spec, const char *element, size_t index,
+                        const char *attribute);
+
 /* Read the kernel and the files that it includes. */
 bool pg_spec_load_program(const struct pg_spec *spec, struct pg_program *program,
                           struct pg_error *error);
