@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "cli/command.h"
+#include "cli/library.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "node/host/control_client.h"
@@ -50,21 +51,32 @@ static bool is_rule(const char *name)
     return false;
 }
 
+static struct pg_spec *spec_of(const char *const *operands, size_t count, struct pg_error *error)
+{
+    const char *first = operands[0], *extension = strrchr(first, '.');
+    const bool xml = extension && strcasecmp(extension, ".xml") == 0;
+    if (pg_library_is_meant(first))
+        return pg_library_job_on(first, operands + 1, count - 1, error);
+    if (extension && strcasecmp(extension, ".csv") == 0)
+        pg_error_set(error, PG_BAD_INPUT, "the kernel comes first: peergrid run KERNEL.cl %s",
+                     first);
+    else if (xml && count > 1)
+        pg_error_set(error, PG_BAD_INPUT, "unexpected '%s': %s names its own tables", operands[1],
+                     first);
+    else if (count > 2)
+        pg_error_set(error, PG_BAD_INPUT,
+                     "unexpected '%s': %s takes one table; give others with --whole ARG=FILE",
+                     operands[2], first);
+    else
+        return xml ? pg_spec_from_xml(first, error)
+                   : pg_spec_from_kernel(first, count > 1 ? operands[1] : NULL, error);
+    return NULL;
+}
+
 static bool read_spec(struct run *run, struct pg_error *error)
 {
     const struct pg_args *args = run->args;
-    const char *first = args->operands.items[0], *extension = strrchr(first, '.');
-    const char *data = args->operands.count > 1 ? args->operands.items[1] : NULL;
-    const bool xml = extension && strcasecmp(extension, ".xml") == 0;
-    if (extension && strcasecmp(extension, ".csv") == 0)
-        return pg_fail(error, PG_BAD_INPUT, "the kernel comes first: peergrid run KERNEL.cl %s",
-                       first);
-    if (xml && data)
-        return pg_fail(error, PG_BAD_INPUT, "unexpected '%s': %s names its own tables", data,
-                       first);
-
-    struct pg_spec *spec =
-        xml ? pg_spec_from_xml(first, error) : pg_spec_from_kernel(first, data, error);
+    struct pg_spec *spec = spec_of(args->operands.items, args->operands.count, error);
     run->request.spec = spec;
     PG_EACH (given, args->flags)
         if (spec && is_rule(given->name) && !pg_spec_apply(spec, given->name, given->value, error))
@@ -313,10 +325,10 @@ static bool run_job(const struct pg_args *args, struct pg_error *error)
 
 const struct pg_command pg_command_run = {
     .name = "run",
-    .operands = "KERNEL.cl|KERNEL.cu [DATA.csv|-] | JOB.xml",
+    .operands = "KERNEL.cl|KERNEL.cu [DATA.csv|-] | JOB.xml | NAME [TABLE.csv...]",
     .summary = "Run a kernel over a table: on the swarm if this home has a node, or else here.",
     .least_operands = 1,
-    .most_operands = 2,
+    .most_operands = 1 + PG_SPEC_FILES_MAX,
     .flags = FLAGS,
     .more_flags = pg_spec_flag,
     .run = run_job,

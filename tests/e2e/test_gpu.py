@@ -6,6 +6,7 @@ import pytest
 
 from cuda_cases import *  # noqa: F403
 from harness import SAMPLES, assert_works_for
+from library_cases import CASES, check_kernel
 
 SYSTEM = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors", "PEERGRID_CUDA_LIBRARIES": ""}
 DEVICE_FILES = ("nvidia[0-9]*", "kfd", "dri/renderD*", "dxg")
@@ -37,3 +38,15 @@ def test_opencl_on_a_gpu_agrees_with_the_processor(lab, languages):
         (SAMPLES / "blur" / "blur.cl", SAMPLES / "blur" / "signal.csv", "--halo", 2),
     ):
         assert submitter.run_reported(*job, "--remote")[1]["verification"]["row_bound"] == 0
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_variant_of_the_library_in_cuda(lab, cuda, name, tmp_path):
+    check_kernel(lab.home(env=cuda), name, "cuda", tmp_path)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_variant_of_the_library_in_opencl(lab, languages, name, tmp_path):
+    if "opencl" not in languages:
+        pytest.skip("no real GPU runs OpenCL")
+    check_kernel(lab.home(env={**SYSTEM, "PEERGRID_CUDA_LIBRARIES": "none"}), name, "gpu", tmp_path)

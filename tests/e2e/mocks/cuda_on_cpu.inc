@@ -11,6 +11,7 @@
 #define __constant__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
 #define __shared__ thread_local
 
 #define PAIR(T, name) struct name##2 { T x, y; };
@@ -31,6 +32,8 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return b > a ? b : a; }
 template <class T, class U> T atomicAdd(T *to, U more) { T old = *to; *to += more; return old; }
 static unsigned __umulhi(unsigned a, unsigned b) { return 1UL * a * b >> 32; }
+static float rsqrtf(float a) { return 1 / sqrtf(a); }
+static void sincospif(float a, float *sine, float *cosine) { sincosf(a * M_PI, sine, cosine); }
 static int __popcll(unsigned long long a) { return __builtin_popcountll(a); }
 
 static uint3 threadIdx, blockIdx;
