@@ -25,7 +25,7 @@ INLINE ints escape_times(floats cx, float cy, int limit)
             y = (x + x) * y + cy;
             x = xx - yy + cx;
         }
-    return min(steps, limit);
+    return min(steps, (ints)limit);
 }
 
 kernel void mandelbrot(global int *iterations, long n, int width, int height, float x, float y,

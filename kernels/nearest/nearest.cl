@@ -51,11 +51,11 @@ kernel void nearest(global const float *queries, global const float *points, glo
                 squares[i] = fma(gap, gap, squares[i]);
             }
         }
-        ints is_nearer = 0;
+        floats least = worst.all;
 #pragma unroll
         for (int i = 0; i < BATCH; i++)
-            is_nearer |= squares[i] < worst.all;
-        if (!in_any_lane(is_nearer))
+            least = squares[i] < least ? squares[i] : least;
+        if (!in_any_lane(least < worst.all))
             continue;
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {

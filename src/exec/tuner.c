@@ -43,9 +43,19 @@ static size_t quickest(const pg_time *times, size_t count)
     return best;
 }
 
+/* It would favour narrow tiles, and every later job would get those. */
+static bool is_narrow(const struct pg_launch *launch)
+{
+    return launch->columns && launch->columns < launch->local[!launch->row_dimension];
+}
+
 /* A task starts as any other does, so one that ends before TRIAL_TIME has cost nothing more. */
 bool pg_tuner_compute(struct pg_runner *runner, bool *settled)
 {
+    *settled = false;
+    if (is_narrow(&runner->work->launch))
+        return pg_runner_compute(runner);
+
     pg_time least[PG_VARIANTS_MAX] = {0};
     runner->lap = (struct pg_lap){.time = TRIAL_TIME};
     bool ran = pg_runner_compute(runner);

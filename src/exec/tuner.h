@@ -7,8 +7,8 @@
 
 #include "exec/runner.h"
 
-/* As pg_runner_compute(). If the task is long enough to be timed, it first makes the quickest
- * variant the runner's, and sets `settled`. */
+/* As pg_runner_compute(). If the task is long and wide enough to be timed, it first makes the
+ * quickest variant the runner's, and sets `settled`. */
 bool pg_tuner_compute(struct pg_runner *runner, bool *settled);
 
 #endif
