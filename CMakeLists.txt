@@ -22,6 +22,11 @@ if(PEERGRID_TESTS)
   add_subdirectory(tests)
 endif()
 
-# bench/run builds it when it is needed.
+# bench/run builds these when they are needed.
 add_executable(bench_credibility EXCLUDE_FROM_ALL bench/credibility.c)
 target_link_libraries(bench_credibility PRIVATE pg_host)
+pkg_check_modules(CLBLAST QUIET IMPORTED_TARGET clblast OpenCL)
+if(CLBLAST_FOUND)
+  add_executable(bench_matmul EXCLUDE_FROM_ALL bench/matmul.c)
+  target_link_libraries(bench_matmul PRIVATE pg_exec pg_job PkgConfig::CLBLAST)
+endif()
