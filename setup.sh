@@ -51,6 +51,7 @@ need_for_building() {
     need libuv1-dev library libuv
     need libxcb-screensaver0-dev library xcb-screensaver
     need libxml2-dev library libxml-2.0
+    need libzstd-dev library libzstd
     need opencl-c-headers header CL/cl.h
     need ocl-icd-libopencl1 opencl_loader
 }
@@ -69,6 +70,7 @@ need_for_testing() {
     need nftables program nft
     need libfaketime faketime_library
     need dbus-daemon program dbus-daemon
+    need python3-numpy /usr/bin/python3 -c 'import numpy' 2>/dev/null
     need python3-jeepney /usr/bin/python3 -c 'import jeepney' 2>/dev/null
     need xvfb program Xvfb
     need xdotool program xdotool

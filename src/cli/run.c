@@ -57,7 +57,7 @@ static struct pg_spec *spec_of(const char *const *operands, size_t count, struct
     const bool xml = extension && strcasecmp(extension, ".xml") == 0;
     if (pg_library_is_meant(first))
         return pg_library_job_on(first, operands + 1, count - 1, error);
-    if (extension && strcasecmp(extension, ".csv") == 0)
+    if (extension && (strcasecmp(extension, ".csv") == 0 || strcasecmp(extension, ".npy") == 0))
         pg_error_set(error, PG_BAD_INPUT, "the kernel comes first: peergrid run KERNEL.cl %s",
                      first);
     else if (xml && count > 1)
@@ -325,7 +325,7 @@ static bool run_job(const struct pg_args *args, struct pg_error *error)
 
 const struct pg_command pg_command_run = {
     .name = "run",
-    .operands = "KERNEL.cl|KERNEL.cu [DATA.csv|-] | JOB.xml | NAME [TABLE.csv...]",
+    .operands = "KERNEL.cl|KERNEL.cu [DATA.csv|DATA.npy|-] | JOB.xml | NAME [TABLE...]",
     .summary = "Run a kernel over a table: on the swarm if this home has a node, or else here.",
     .least_operands = 1,
     .most_operands = 1 + PG_SPEC_FILES_MAX,

@@ -212,5 +212,6 @@ bool pg_variant_cover(const struct pg_variant *variant, struct pg_ndrange *range
         range->size[i] = tiles_for(range->size[i], tile) * local;
         range->local[i] = local;
     }
+    range->group_rows = variant->tile[range->row_dimension];
     return true;
 }

@@ -87,11 +87,12 @@ static void a_ragged_range_is_covered_by_whole_groups(void **state)
 {
     (void)state;
     const struct pg_variant variant = {.local = {16, 2}, .tile = {64, 8}};
-    struct pg_ndrange range = {.whole = {65, 1001}, .first = {0, 992}, .size = {65, 9}};
+    struct pg_ndrange range = {
+        .whole = {65, 1001}, .first = {0, 992}, .size = {65, 9}, .row_dimension = 1};
     assert_true(pg_variant_cover(&variant, &range));
-    const uint64_t found[] = {range.whole[0], range.whole[1], range.first[1], range.size[0],
-                              range.size[1]};
-    assert_memory_equal(found, ((uint64_t[]){32, 252, 248, 32, 4}), sizeof found);
+    const uint64_t found[] = {range.whole[0], range.whole[1], range.first[1],
+                              range.size[0],  range.size[1],  range.group_rows};
+    assert_memory_equal(found, ((uint64_t[]){32, 252, 248, 32, 4, 8}), sizeof found);
 
     range = (struct pg_ndrange){.whole = {UINT64_C(1) << 62}};
     assert_false(pg_variant_cover(&(struct pg_variant){.local = {4, 1}, .tile = {1, 1}}, &range));
