@@ -15,6 +15,7 @@ from blob import blob
 from checking import checking
 from courtesy import courtesy
 from failover import failover
+from library import library
 from measure import Command, interleave, print_comparison, print_heading
 from overhead import bare, cold, scaling
 from reading import reading
@@ -126,6 +127,7 @@ PARTS = {
         checking,
         courtesy,
         reading,
+        library,
         detection,
         large,
     )

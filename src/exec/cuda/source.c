@@ -237,7 +237,7 @@ bool pg_cuda_read_answers(const char *ptx, uint8_t *answers, size_t count)
 
 bool pg_cuda_read_types(const char *ptx, struct pg_signature *signature, struct pg_failure *failure)
 {
-    uint8_t answers[PG_ARGS_MAX];
+    uint8_t answers[PG_ARGS_MAX] = {0};
     if (!pg_cuda_read_answers(ptx, answers, signature->count))
         return pg_blame(failure, PG_FAULT_MACHINE,
                         "cannot read the kernel's types from NVRTC's output");
