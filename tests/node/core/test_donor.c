@@ -1,5 +1,6 @@
 #include "mock_swarm.h"
 
+#include "ft/seal.h"
 #include "node/core/donor/donor.h"
 
 #define MIB (UINT64_C(1) << 20)
@@ -179,6 +180,52 @@ TEST(a_peers_long_task_gives_way_to_the_owner_and_is_run_afterwards)
     mock_swarm_free(swarm);
 }
 
+struct sealing {
+    size_t results, signatures;
+    struct pg_proof last;
+};
+
+/* The mock host keeps no evidence, so seals are asked for on the way. */
+static void count_seals(void *context, struct pg_buf *bytes)
+{
+    struct sealing *seen = context;
+    PgMsg *message = pg_message_decode(pg_buf_bytes(bytes));
+    if (message->body_case == PG_MSG__BODY_OFFER)
+        message->offer->has_seal = message->offer->seal = true;
+    if (message->body_case == PG_MSG__BODY_RESULT && message->result->has_seal) {
+        const ProtobufCBinaryData field = message->result->seal;
+        const struct pg_seal seal = pg_seal_load((struct pg_bytes){field.data, field.len});
+        assert_true(pg_seal_is_present(&seal));
+        seen->results++;
+        seen->signatures += memcmp(&seal.proof, &seen->last, sizeof seal.proof) != 0;
+        seen->last = seal.proof;
+    }
+    bytes->size = 0;
+    pg_message_encode(message, bytes);
+    pg_message_free(message);
+}
+
+static size_t results_per_signature(double seconds_each)
+{
+    struct sealing seen = {0};
+    struct mock_swarm *swarm = mock_swarm_of(2);
+    swarm->hosts[1].rows_per_second = MOCK_CHUNK_ROWS / seconds_each;
+    swarm->tamper = count_seals;
+    swarm->tamper_context = &seen;
+    mock_submit(&swarm->hosts[0],
+                (struct mock_job_options){.chunks = 1000, .remote = true, .fixed = true});
+    assert_int_equal(mock_finish(&swarm->hosts[0])->state, PG_JOB_DONE);
+    assert_true(seen.results >= 1000); /* the first task comes back in parts */
+    mock_swarm_free(swarm);
+    return seen.results / seen.signatures;
+}
+
+TEST(tiny_results_share_signatures_and_others_do_not_wait_to)
+{
+    assert_in_range(results_per_signature(20e-6), 4, PG_SEAL_BATCH);
+    assert_int_equal(results_per_signature(0.01), 1);
+}
+
 static void forge_offer(struct mock_swarm *swarm, uint64_t seat, uint32_t device)
 {
     const struct pg_id any = {{1}};
@@ -248,6 +295,7 @@ int main(void)
         cmocka_unit_test(two_submitters_share_a_donor),
         cmocka_unit_test(weights_divide_a_donors_time_and_a_stranger_gets_none),
         cmocka_unit_test(a_peers_long_task_gives_way_to_the_owner_and_is_run_afterwards),
+        cmocka_unit_test(tiny_results_share_signatures_and_others_do_not_wait_to),
         cmocka_unit_test(a_member_gets_few_seats_and_only_on_donated_devices),
         cmocka_unit_test(a_payload_that_nobody_asked_for_is_not_taken_in),
     };

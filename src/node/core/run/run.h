@@ -403,6 +403,10 @@ void pg_backups_advance(struct pg_node *node, struct pg_run *run);
 
 /* results.c */
 
+/* A trip to a thread costs more than such a task's result does, so the host gets many at once. */
+enum { PG_TINY_AT_ONCE = 64 };
+bool pg_run_has_tiny_tasks(const struct pg_run *run);
+
 struct pg_author pg_seat_author(const struct pg_seat *seat);
 
 /* It takes the output, and what `wanted` holds. */
