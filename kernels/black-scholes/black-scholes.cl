@@ -25,7 +25,7 @@ kernel void black_scholes(global const float *spot, global const float *strike,
     const floats middle = log(high / low) / spread;
     const floats formula = 0.5f * (low * erfc((middle - 0.5f * spread) * M_SQRT1_2_F) -
                                    high * erfc((middle + 0.5f * spread) * M_SQRT1_2_F));
-    const floats cheaper = spread == 0 || formula < 0 ? 0 : formula;
+    const floats cheaper = spread < 0 ? NAN : spread == 0 || formula < 0 ? 0 : formula;
     store_lanes(cheaper + (price - low), call, own, n);
     store_lanes(cheaper + (high - price), put, own, n);
 }

@@ -22,7 +22,7 @@ __global__ void black_scholes(const float *spot, const float *strike, const floa
     const float middle = logf(high / low) / spread;
     const float formula = 0.5f * (low * erfcf((middle - 0.5f * spread) * (float)M_SQRT1_2) -
                                   high * erfcf((middle + 0.5f * spread) * (float)M_SQRT1_2));
-    const float cheaper = spread == 0 || formula < 0 ? 0 : formula;
+    const float cheaper = spread < 0 ? nanf("") : spread == 0 || formula < 0 ? 0 : formula;
     call[own] = cheaper + (price - low);
     put[own] = cheaper + (high - price);
 }

@@ -5,8 +5,8 @@
   <table name="b" src="b.csv" rows="a.columns"
          about="the right matrix, with a row for each column of the left"/>
   <range rows="a.rows" columns="b.columns" dimension="1"/>
-  <in arg="a" table="a"/>
-  <in arg="b" table="b" split="whole"/>
+  <in arg="a" table="a" width="a.columns"/>
+  <in arg="b" table="b" width="b.columns" split="whole"/>
   <set arg="inner" value="a.columns"/>
   <set arg="width" value="b.columns"/>
   <out arg="c" columns="b.columns" about="the product, with no header"/>

@@ -3,9 +3,9 @@
   <kernel src="nearest.cu"/>
   <table name="queries" src="queries.csv" about="a row for each query; every column is a coordinate"/>
   <table name="points" src="points.csv" columns="queries.columns"
-         about="the points to search, with the same columns"/>
-  <in arg="queries" table="queries"/>
-  <in arg="points" table="points" split="whole"/>
+         about="the points to search, with the same columns in the same order"/>
+  <in arg="queries" table="queries" width="points.columns"/>
+  <in arg="points" table="points" width="points.columns" split="whole"/>
   <set arg="count" value="points.rows"/>
   <set arg="dimensions" value="points.columns"/>
   <set arg="k" value="1" about="how many neighbours to find"/>

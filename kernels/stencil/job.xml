@@ -5,8 +5,8 @@
   <table name="weights" src="weights.csv"
          about="a matrix of any size, laid unflipped with its middle on each cell"/>
   <range rows="grid.rows" columns="grid.columns" dimension="1"/>
-  <in arg="grid" table="grid" halo="weights.rows - 1"/>
-  <in arg="weights" table="weights" split="whole"/>
+  <in arg="grid" table="grid" width="grid.columns" halo="weights.rows - 1"/>
+  <in arg="weights" table="weights" width="weights.columns" split="whole"/>
   <set arg="width" value="grid.columns"/>
   <set arg="weight_rows" value="weights.rows"/>
   <set arg="weight_columns" value="weights.columns"/>

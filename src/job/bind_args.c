@@ -49,6 +49,22 @@ static bool bind_default_n(const struct slot *slot)
     return ok;
 }
 
+static bool check_bound(const struct slot *slot, const struct pg_rule *set, const char *text)
+{
+    const struct pg_scope scope = pg_tables_scope(slot->bound->tables);
+    const char *floor_text = pg_rule_get(set, "above"), *other = pg_rule_label(set, "above");
+    double value, floor;
+    if (!floor_text)
+        return true;
+    if (!pg_expr_value(floor_text, scope, PG_DOUBLE, &floor, slot->error) ||
+        !pg_expr_value(text, scope, PG_DOUBLE, &value, slot->error))
+        return pg_fail_at(slot->error, pg_rule_origin(set, "above"), "%s", slot->error->text);
+    const bool is_named = strcmp(other, "above") != 0;
+    return value > floor || pg_fail_at(slot->error, pg_rule_origin(set, "value"),
+                                       "'%s' is %g, but must be above %s%s%g", slot->name, value,
+                                       is_named ? other : "", is_named ? ", which is " : "", floor);
+}
+
 static bool bind_value(const struct slot *slot)
 {
     slot->arg->role = PG_ROLE_VALUE;
@@ -74,8 +90,10 @@ static bool bind_value(const struct slot *slot)
 
     char *copy = pg_strdup(text), *rest = copy;
     bool ok = true;
-    for (unsigned lane = 0; ok && rest; lane++)
-        ok = set_lane(slot, lane, strsep(&rest, ","), origin);
+    for (unsigned lane = 0; ok && rest; lane++) {
+        const char *value = strsep(&rest, ",");
+        ok = set_lane(slot, lane, value, origin) && check_bound(slot, set, value);
+    }
     free(copy);
     return ok;
 }
@@ -109,6 +127,14 @@ static bool refuse_unmatched(const struct slot *slot, const struct pg_source *so
     return false;
 }
 
+static bool refuse_list(const struct slot *slot, const struct pg_source *source, const char *origin)
+{
+    if (source->headers)
+        return pg_fail_at(slot->error, origin, "%s", slot->error->text);
+    return pg_fail_at(slot->error, origin, "%s; choose by position, as in --column '%s=#1..#%zu'",
+                      slot->error->text, slot->name, source->columns);
+}
+
 /* A plain array has no names to go by. One that is a single element wide can only be meant for the
  * kernel's single input, unless a rule has given it to another argument. */
 static bool is_only_use(const struct slot *slot, const struct pg_source *source)
@@ -132,7 +158,7 @@ static bool choose_columns(const struct slot *slot, const struct pg_source *sour
     const char *key = pg_rule_get(in, "column") ? "column" : "columns";
     if (pg_rule_get(in, key))
         return pg_columns_select(source, pg_rule_get(in, key), columns, slot->error) ||
-               pg_fail_at(slot->error, pg_rule_origin(in, key), "%s", slot->error->text);
+               refuse_list(slot, source, pg_rule_origin(in, key));
 
     if (pg_rule_get(in, "table") || (in && !source->headers) ||
         (needed && is_only_use(slot, source)))
@@ -141,6 +167,22 @@ static bool choose_columns(const struct slot *slot, const struct pg_source *sour
         return pg_fail(slot->error, PG_BAD_INPUT, "%s; choose with --column %s=%s",
                        slot->error->text, slot->name, slot->lanes > 1 ? "FIRST..LAST" : "#N");
     return columns->count || !needed || refuse_unmatched(slot, source, in);
+}
+
+/* A kernel that steps through rows of one width would misread those of another. */
+static bool check_width(const struct slot *slot, const struct pg_table *table,
+                        const struct pg_rule *in)
+{
+    const size_t count = slot->binding->columns.count;
+    uint64_t width = count;
+    if (!count_of(slot, in, "width", 0, &width))
+        return false;
+    return width == count ||
+           pg_fail_at(slot->error, pg_rule_origin(in, "column"),
+                      "'%s' takes %" PRIu64 " column%s, but is bound to %zu of %s; choose with "
+                      "--column %s=%s",
+                      slot->name, width, width == 1 ? "" : "s", count, table->path, slot->name,
+                      width == 1 ? "HEADER" : "A,B,...");
 }
 
 /* Sets the binding's table and the argument's elements in a row, unless no column is chosen. */
@@ -159,6 +201,8 @@ static bool bind_columns(const struct slot *slot, const struct pg_table *table,
     const size_t count = slot->binding->columns.count;
     if (count == 0)
         return true;
+    if (!check_width(slot, table, in))
+        return false;
     slot->binding->table = table;
     slot->arg->count = count / slot->lanes;
     return count % slot->lanes == 0 ||

@@ -14,18 +14,64 @@ static bool check_side(const struct pg_tables *tables, const struct pg_table *ta
         return false;
     return wanted == actual ||
            pg_fail(error, PG_BAD_INPUT,
-                   "%s must have %" PRIu64 " %s (%s), but has %" PRIu64
-                   "; check the order of the tables, and whether each has a header",
-                   table->path, wanted, side, pg_rule_get(table->rule, side), actual);
+                   "%s must have %" PRIu64 " %.*s (%s), but has %" PRIu64
+                   "; check the order of the tables, and give --header TABLE=yes or no if one's "
+                   "first line is mistaken",
+                   table->path, wanted, (int)strlen(side) - (wanted == 1), side,
+                   pg_rule_get(table->rule, side), actual);
+}
+
+/* Whether it is read as a matrix, with headers, in the order of its file. */
+static bool is_in_file_order(const struct pg_table *table)
+{
+    const char *name = pg_rule_get(table->rule, "name");
+    const struct pg_rule *in =
+        name ? pg_spec_find(table->rule->spec, PG_RULE_IN, "table", name) : NULL;
+    return in && !pg_rule_get(in, "column") && !pg_rule_get(in, "columns") && table->source &&
+           table->source->headers;
+}
+
+static bool has_columns_of(const struct pg_table *table, const struct pg_table *model)
+{
+    if (!is_in_file_order(table) || !is_in_file_order(model))
+        return false;
+    char *same = pg_format("%s.columns", pg_rule_get(model->rule, "name"));
+    const bool says_so = pg_rule_says(table->rule, "columns", same);
+    free(same);
+    return says_so;
+}
+
+/* Such tables are matched by position, so a header that has moved is a mistake. */
+static bool check_order(const struct pg_table *table, const struct pg_table *model,
+                        struct pg_error *error)
+{
+    const struct pg_source *ours = table->source, *theirs = model->source;
+    for (size_t i = 0; i < ours->columns; i++) {
+        if (strcmp(ours->headers[i], theirs->headers[i]) == 0)
+            continue;
+        for (size_t j = 0; *ours->headers[i] && j < theirs->columns; j++)
+            if (strcmp(ours->headers[i], theirs->headers[j]) == 0)
+                return pg_fail(error, PG_BAD_INPUT,
+                               "'%.60s' is column #%zu of %s but #%zu of %s; put them in one "
+                               "order, in the files or with --column ARG=A,B,...",
+                               ours->headers[i], i + 1, table->path, j + 1, model->path);
+    }
+    return true;
 }
 
 /* Where a <table> states its shape. */
 static bool check_shapes(const struct pg_tables *tables, struct pg_error *error)
 {
-    for (size_t i = 0; i < tables->count; i++)
-        if (!check_side(tables, &tables->items[i], "rows", tables->shapes[i].rows, error) ||
-            !check_side(tables, &tables->items[i], "columns", tables->shapes[i].columns, error))
+    for (size_t i = 0; i < tables->count; i++) {
+        const struct pg_table *table = &tables->items[i];
+        if (!check_side(tables, table, "rows", tables->shapes[i].rows, error) ||
+            !check_side(tables, table, "columns", tables->shapes[i].columns, error))
             return false;
+        for (size_t j = 0; j < tables->count; j++)
+            if (has_columns_of(table, &tables->items[j]) &&
+                !check_order(table, &tables->items[j], error))
+                return false;
+    }
     return true;
 }
 

@@ -69,9 +69,11 @@ static const struct field {
     {"columns", PG_RULE_IN, .form = TEXT},
     {"split", PG_RULE_IN, CHOICE, .choices = "rows|whole"},
     {"halo", PG_RULE_IN, .form = COUNT},
+    {"width", PG_RULE_IN, .form = COUNT},
 
     {"arg", PG_RULE_SET, IDENTIFIER, .required = true},
     {"value", PG_RULE_SET, TEXT, .required = true},
+    {"above", PG_RULE_SET, .form = COUNT},
     {"about", PG_RULE_SET, .form = TEXT},
 
     {"arg", PG_RULE_SCRATCH, IDENTIFIER, .required = true},
@@ -327,6 +329,12 @@ const char *pg_rule_get(const struct pg_rule *rule, const char *name)
 {
     const struct pg_attribute *attribute = find_meaning(rule, name);
     return attribute ? attribute->value : NULL;
+}
+
+const char *pg_rule_label(const struct pg_rule *rule, const char *name)
+{
+    const struct pg_attribute *attribute = find_attribute(rule, name);
+    return attribute && names_a_setting(rule, attribute) ? attribute->value : name;
 }
 
 bool pg_rule_says(const struct pg_rule *rule, const char *name, const char *value)

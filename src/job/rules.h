@@ -68,6 +68,9 @@ void pg_rule_unset(struct pg_rule *rule, const char *name);
 const char *pg_rule_get(const struct pg_rule *rule, const char *name);
 bool pg_rule_says(const struct pg_rule *rule, const char *name, const char *value);
 
+/* What to call the attribute in a message: the argument of the <set> that it names, or `name`. */
+const char *pg_rule_label(const struct pg_rule *rule, const char *name);
+
 /* Of an attribute that is a number. */
 double pg_rule_number(const struct pg_rule *rule, const char *name, double otherwise);
 

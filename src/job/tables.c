@@ -81,8 +81,8 @@ bool pg_tables_count(const struct pg_tables *tables, const struct pg_rule *rule,
         return pg_fail_at(error, origin, "%s", error->text);
     if (value < (int64_t)least || (uint64_t)value > PG_ROWS_MAX)
         return pg_fail_at(error, origin,
-                          "'%s' is %" PRId64 ", but must be from %" PRIu64 " to 2^62", name, value,
-                          least);
+                          "'%s' is %" PRId64 ", but must be from %" PRIu64 " to 2^62",
+                          pg_rule_label(rule, name), value, least);
     *count = (uint64_t)value;
     return true;
 }

@@ -41,6 +41,11 @@ def test_ids_are_those_of_the_whole_job_however_it_is_cut(alone, size, flags):
     assert [[int(cell) for cell in row] for row in result.rows[1:]] == expected
 
 
+def test_row_0_is_aligned_wherever_a_task_starts(alone, table):
+    result = alone.run(ORDINARY, table, "--entry", "misalignment", "--halo", 1, "--task-rows", 256)
+    assert set(result.column("by")) == {"0"}
+
+
 def test_types_are_the_compilers(alone, table):
     result = alone.run(
         ORDINARY, table, "--entry", "types", "--set", f"a={2**40}", "--task-rows", 300

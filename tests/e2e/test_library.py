@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import library_cases as cases
-from harness import KERNELS, PEERGRID, rows_by_peer, write
+from harness import KERNELS, PEERGRID, rows_by_peer, wait_for, write
 from library_cases import CASES, check_kernel
 from machines import Machine
 from test_cuda import cuda  # noqa: F401
@@ -105,6 +105,24 @@ def test_mistakes_are_named(lone, tmp_path):
     lone.run(UNEVEN, a, a, status=2).says("takes one table")
 
 
+@pytest.mark.bulky
+def test_columns_and_settings_that_would_give_nonsense_are_refused(lone, tmp_path):
+    queries = write(tmp_path / "q.csv", "x,y\n0,10\n")
+    points = write(tmp_path / "p.csv", "y,x\n10,0\n0,10\n")
+    lone.run("nearest", queries, points, status=2).says("'y' is column #1 of", "but #2 of")
+    assert lone.run("nearest", queries, points, "--column", "points=x,y").rows[1] == ["0", "0"]
+    for flags, complaint in (
+        (("--column", "value=x,y"), "'value' takes 1 column, but is bound to 2"),
+        (("--set", "low=5"), "'high' is 1, but must be above low, which is 5"),
+        (("--set", "bins=0"), "--set: 'bins' is 0"),
+    ):
+        lone.run("histogram", queries, *flags, status=2).says(complaint)
+    plain = write(tmp_path / "plain.csv", "1,2,3,4\n")
+    lone.run("n-body", plain, status=2).says("--column 'bodies=#1..#4'")
+    option = write(tmp_path / "o.csv", "spot,strike,years,rate,volatility\n100,100,1,0.05,-0.2\n")
+    assert lone.run("black-scholes", option).rows[1] == ["NaN", "NaN"]
+
+
 def test_the_quickest_variant_is_found_once_and_its_trials_leave_no_trace(lab):
     """The variants differ a hundredfold."""
     home = lab.home(env={"POCL_MAX_PTHREAD_COUNT": "1"})
@@ -131,7 +149,15 @@ def test_the_quickest_variant_is_found_once_and_its_trials_leave_no_trace(lab):
 def test_unlike_devices_share_a_product_and_check_each_other(lab, cuda, tmp_path):  # noqa: F811
     submitter = lab.node("submitter")
     lab.node("cuda", "--beside-others", join=submitter, env=cuda, cold=True)
-    case = cases.matmul(400, 9, 35)
-    result, report = submitter.run_reported(*case.job("matmul", tmp_path), "--remote")
-    case.check(result)
-    assert (rows_by_peer(report), report["verification"]["row_bound"]) == ({"cuda": 400}, 0)
+    lab.node("opencl", join=submitter)
+    case = cases.matmul(1300, 9, 35)
+    job = (*case.job("matmul", tmp_path), "--remote", "--task-rows", 128)
+
+    def both_had_rows():
+        """A short job may be over before one of them has compiled it."""
+        result, report = submitter.run_reported(*job)
+        case.check(result)
+        assert report["verification"]["blacklisted"] == []
+        return set(rows_by_peer(report)) == {"cuda", "opencl"}
+
+    wait_for(both_had_rows, "both devices have had rows of one job")

@@ -28,6 +28,7 @@ struct pg_cuda {
         size_t element_size;
         pg_cuda_address memory; /* kept for the next task, since freeing waits for the whole GPU */
         size_t capacity;
+        pg_cuda_address view; /* where in it the task's bytes begin */
     } args[PG_ARGS_MAX];
     void *params[PG_ARGS_MAX];
     unsigned shared; /* bytes */

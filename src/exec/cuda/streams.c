@@ -5,6 +5,8 @@
 /* The numbers of cuda.h. */
 enum { STREAM_NON_BLOCKING = 1, EVENT_BLOCKING_SYNC = 1, EVENT_DISABLE_TIMING = 2 };
 
+enum { ALIGNMENT = 256 }; /* of what the driver allocates */
+
 /* Freeing need not wait for work that uses the memory, and a halted task may have left uploads. */
 static int reserve(struct pg_cuda *cuda, struct pg_cuda_arg *arg, size_t size)
 {
@@ -20,14 +22,18 @@ static int reserve(struct pg_cuda *cuda, struct pg_cuda_arg *arg, size_t size)
     return status;
 }
 
-/* The kernel is given the address that element 0 would have, which may wrap round. */
+/* The kernel is given the address that element 0 would have, which may wrap round. That is aligned
+ * as cudaMalloc()'s would be, since kernels cast it to wider types. */
 static bool provide(struct pg_driver *driver, size_t index, const struct pg_view *view,
                     struct pg_failure *failure)
 {
     struct pg_cuda *cuda = pg_cuda_of(driver);
     struct pg_cuda_arg *arg = &cuda->args[index];
-    const int status = reserve(cuda, arg, view->size + view->spare);
-    const pg_cuda_address start = arg->memory - (pg_cuda_address)view->first * arg->element_size;
+    const pg_cuda_address before = (pg_cuda_address)view->first * arg->element_size;
+    const size_t lead = before % ALIGNMENT;
+    const int status = reserve(cuda, arg, lead + view->size + view->spare);
+    arg->view = arg->memory + lead;
+    const pg_cuda_address start = arg->view - before;
     memcpy(arg->value, &start, sizeof start);
     return pg_cuda_ok(cuda, status, "make a buffer", failure);
 }
@@ -37,14 +43,14 @@ static bool clear(struct pg_driver *driver, size_t arg, size_t offset, size_t si
 {
     const struct pg_cuda *cuda = pg_cuda_of(driver);
     const int status =
-        cuda->api.fill(cuda->args[arg].memory + offset, 0, size, cuda->streams[PG_UPLOADS]);
+        cuda->api.fill(cuda->args[arg].view + offset, 0, size, cuda->streams[PG_UPLOADS]);
     return pg_cuda_ok(cuda, status, "fill a buffer", failure);
 }
 
 static bool copy(struct pg_driver *driver, const struct pg_copy *copy, struct pg_failure *failure)
 {
     const struct pg_cuda *cuda = pg_cuda_of(driver);
-    const pg_cuda_address address = cuda->args[copy->arg].memory + copy->offset;
+    const pg_cuda_address address = cuda->args[copy->arg].view + copy->offset;
     const bool is_upload = copy->queue == PG_UPLOADS;
     void *stream = cuda->streams[copy->queue];
     int status = is_upload ? cuda->api.upload(address, copy->pinned, copy->size, stream)

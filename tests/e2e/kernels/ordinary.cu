@@ -67,3 +67,8 @@ __global__ void together(const float *x, float *sum, int n)
         total += dynamic[j];
     sum[i] = total;
 }
+
+__global__ void misalignment(const float *x, int *by)
+{
+    by[ID] = (int)((size_t)x % 256 + (size_t)by % 256);
+}

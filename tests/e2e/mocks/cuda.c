@@ -179,7 +179,9 @@ enum { FENCE = 1 << 16, POISON = 0xa5 };
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
 {
     REQUIRE(!mock_is_computing());
-    char *bytes = memset(malloc(bytesize + FENCE), POISON, bytesize + FENCE);
+    void *bytes = NULL;
+    REQUIRE(posix_memalign(&bytes, 256, bytesize + FENCE) == 0); /* as NVIDIA promises */
+    memset(bytes, POISON, bytesize + FENCE);
     *dptr = (uintptr_t)add_region(bytes, bytesize, false);
     return outcome_in_context(__func__);
 }

@@ -181,8 +181,7 @@ TEST(a_peers_long_task_gives_way_to_the_owner_and_is_run_afterwards)
 }
 
 struct sealing {
-    size_t results, signatures;
-    struct pg_proof last;
+    size_t results, depths;
 };
 
 /* The mock host keeps no evidence, so seals are asked for on the way. */
@@ -197,15 +196,15 @@ static void count_seals(void *context, struct pg_buf *bytes)
         const struct pg_seal seal = pg_seal_load((struct pg_bytes){field.data, field.len});
         assert_true(pg_seal_is_present(&seal));
         seen->results++;
-        seen->signatures += memcmp(&seal.proof, &seen->last, sizeof seal.proof) != 0;
-        seen->last = seal.proof;
+        seen->depths += seal.depth;
     }
     bytes->size = 0;
     pg_message_encode(message, bytes);
     pg_message_free(message);
 }
 
-static size_t results_per_signature(double seconds_each)
+/* A seal of depth d shares its signature among up to 2^d results. */
+static double mean_seal_depth(double seconds_each)
 {
     struct sealing seen = {0};
     struct mock_swarm *swarm = mock_swarm_of(2);
@@ -217,13 +216,13 @@ static size_t results_per_signature(double seconds_each)
     assert_int_equal(mock_finish(&swarm->hosts[0])->state, PG_JOB_DONE);
     assert_true(seen.results >= 1000); /* the first task comes back in parts */
     mock_swarm_free(swarm);
-    return seen.results / seen.signatures;
+    return (double)seen.depths / (double)seen.results;
 }
 
 TEST(tiny_results_share_signatures_and_others_do_not_wait_to)
 {
-    assert_in_range(results_per_signature(20e-6), 4, PG_SEAL_BATCH);
-    assert_int_equal(results_per_signature(0.01), 1);
+    assert_true(mean_seal_depth(20e-6) > 2);
+    assert_true(mean_seal_depth(0.01) == 0);
 }
 
 static void forge_offer(struct mock_swarm *swarm, uint64_t seat, uint32_t device)

@@ -1,4 +1,8 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "node/host/assignment.h"
+#include "node/host/pages.h"
 #include "support/test.h"
 
 /* Rows 100 to 400 in three pieces, with an int for each row and perhaps a sum for each piece. Every
@@ -52,11 +56,38 @@ TEST(a_halted_task_keeps_its_finished_rows_or_if_it_reduces_its_finished_pieces)
     assert_cut(true, 199, 100, -1);
 }
 
+/* Whether a payload's memory goes to the next one, after a worker has had it. */
+static bool is_used_again(bool is_trusted)
+{
+    struct pg_error error;
+    struct stat before, after;
+    pg_pages_keep_spares(true);
+    struct pg_assignment assignment = {.output = pg_payload_shared(1 << 20, &error)};
+    const int workers_copy = dup(assignment.output->fd);
+    pg_assignment_take_back(&assignment, &(struct pg_trays){0}, is_trusted);
+    pg_assignment_clear(&assignment);
+
+    struct pg_payload *next = pg_payload_shared(1 << 20, &error);
+    assert_int_equal(fstat(workers_copy, &before), 0);
+    assert_int_equal(fstat(next->fd, &after), 0);
+    close(workers_copy);
+    pg_payload_drop(next);
+    pg_pages_keep_spares(false);
+    return before.st_ino == after.st_ino;
+}
+
+TEST(memory_that_a_guests_worker_has_had_is_never_used_again)
+{
+    assert_true(is_used_again(true));
+    assert_false(is_used_again(false));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(
             a_halted_task_keeps_its_finished_rows_or_if_it_reduces_its_finished_pieces),
+        cmocka_unit_test(memory_that_a_guests_worker_has_had_is_never_used_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
