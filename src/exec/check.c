@@ -7,7 +7,9 @@
 enum {
     THOROUGH_PIECES = 6, /* these meet every poison, and the others two each */
     REPEATS = 4,         /* of a difference, before it is believed */
-    STRIDE = 4099,       /* a prime above PG_PIECES_MAX, so its multiples visit every piece */
+    THOROUGH_RUNS = THOROUGH_PIECES * PG_POISON_END, /* with the real one, in a window */
+    WINDOWS = 3,
+    STRIDE = 4099, /* a prime above PG_PIECES_MAX, so its multiples visit every piece */
 };
 
 /* No piece is begun after these times. The first is always tried, and is cut short at the last. */
@@ -16,6 +18,7 @@ static const pg_time FOR_OTHERS = 10 * PG_MS, FOR_THOROUGH = 500 * PG_MS, FOR_FI
 struct check {
     struct pg_bench bench;
     pg_time start;
+    pg_time quickest; /* of the runs so far, which leaves out the driver's compiling; or 0 */
     bool tried[PG_PIECES_MAX];
     bool unsteady[PG_ARGS_MAX];         /* outputs that differ between two runs on the same data */
     struct pg_buf updated[PG_ARGS_MAX]; /* of reductions: what the pieces so far have stored */
@@ -37,8 +40,11 @@ static bool is_as_expected(const struct check *check, size_t index, const struct
 
 static bool run_and_compare(struct check *check, const struct pg_trial *trial, bool *differs)
 {
+    const pg_time start = pg_runner_clock();
     if (!pg_bench_run(&check->bench, trial))
         return false;
+    const pg_time took = pg_runner_clock() - start;
+    check->quickest = check->quickest ? PG_MIN(check->quickest, took) : took;
     *differs = false;
     for (size_t i = 0; i < check->bench.runner->work->launch.count; i++)
         *differs = *differs || !is_as_expected(check, i, trial);
@@ -197,6 +203,14 @@ static size_t piece_for_turn(size_t turn, size_t pieces)
     return (turn < THOROUGH_PIECES ? thorough[turn] : turn * STRIDE) % pieces;
 }
 
+/* Whether every poison on every thorough piece would take a while, and longer than the job. */
+static bool is_dear(const struct check *check)
+{
+    const uint64_t rows = check->bench.end - check->bench.first;
+    return THOROUGH_RUNS * check->quickest > FOR_OTHERS &&
+           check->bench.runner->work->launch.rows / THOROUGH_RUNS / WINDOWS < rows;
+}
+
 static bool check_pieces(struct check *check)
 {
     const struct pg_runner *runner = check->bench.runner;
@@ -206,7 +220,7 @@ static bool check_pieces(struct check *check)
         const size_t piece = piece_for_turn(turn, pieces);
         if (turn > 0 && elapsed(check) > (thorough ? FOR_THOROUGH : FOR_OTHERS))
             break;
-        if (!check->tried[piece] && !check_piece(check, piece, thorough))
+        if (!check->tried[piece] && !check_piece(check, piece, thorough && !is_dear(check)))
             return false;
         check->tried[piece] = true;
     }

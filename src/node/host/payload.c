@@ -2,22 +2,14 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sodium.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "node/host/files.h"
+#include "node/host/follower.h"
 #include "node/host/pages.h"
 #include "table/file.h"
-
-enum { WRITE_BACK_EVERY = 4 << 20 };
-
-struct pg_running_hash {
-    crypto_generichash_state state;
-    uint64_t size;
-};
 
 struct pg_payload *pg_payload_shared(uint64_t size, struct pg_error *error)
 {
@@ -53,11 +45,7 @@ struct pg_payload *pg_payload_in_file(int fd, uint64_t size)
 struct pg_payload *pg_payload_to_keep(int fd, uint64_t size)
 {
     struct pg_payload *payload = pg_payload_in_file(fd, size);
-    payload->hash = aligned_alloc(_Alignof(struct pg_running_hash), sizeof *payload->hash);
-    if (payload->hash) {
-        crypto_generichash_init(&payload->hash->state, NULL, 0, PG_ID_SIZE);
-        payload->hash->size = 0;
-    }
+    payload->follower = pg_follower_start(fd, size);
     return payload;
 }
 
@@ -65,23 +53,14 @@ void pg_payload_receive(struct pg_payload *payload, uint64_t offset, struct pg_b
 {
     if (!payload->write_errno && !pg_file_write_at(payload->fd, piece.data, piece.size, offset))
         payload->write_errno = errno;
-    if (payload->write_errno || !payload->hash)
-        return;
-    crypto_generichash_update(&payload->hash->state, piece.data, piece.size);
-    payload->hash->size += piece.size;
-    const uint64_t stretch = offset / WRITE_BACK_EVERY;
-    if (payload->hash->size / WRITE_BACK_EVERY > stretch)
-        sync_file_range(payload->fd, (off_t)(stretch * WRITE_BACK_EVERY), WRITE_BACK_EVERY,
-                        SYNC_FILE_RANGE_WRITE);
+    if (!payload->write_errno && payload->follower)
+        pg_follower_advance(payload->follower, offset + piece.size);
 }
 
 bool pg_payload_hash(const struct pg_payload *payload, struct pg_id *hash)
 {
-    if (!payload->hash || payload->hash->size != payload->size)
-        return pg_file_hash(payload->fd, payload->size, hash);
-    crypto_generichash_state state = payload->hash->state;
-    crypto_generichash_final(&state, hash->bytes, PG_ID_SIZE);
-    return true;
+    return (payload->follower && pg_follower_hash(payload->follower, hash)) ||
+           pg_file_hash(payload->fd, payload->size, hash);
 }
 
 struct pg_payload *pg_payload_hold(struct pg_payload *payload)
@@ -101,6 +80,6 @@ void pg_payload_drop(struct pg_payload *payload)
                         !payload->is_exposed);
     else
         close(payload->fd);
-    free(payload->hash);
+    pg_follower_drop(payload->follower);
     free(payload);
 }

@@ -18,7 +18,7 @@ struct pg_payload {
     int write_errno; /* why receiving into it failed, or 0 */
     bool is_filler;  /* it is there to measure a link, so it is never compressed */
     unsigned references;
-    struct pg_running_hash *hash; /* of what has been received; see pg_payload_to_keep() */
+    struct pg_follower *follower; /* or NULL; see pg_payload_to_keep() */
 };
 
 /* `size` > 0 zeros. One reference. */
