@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 
 from measure import Command, interleave, print_comparison, print_heading
 from workloads import Bench
@@ -30,6 +31,16 @@ def blob(bench: Bench, runs: int) -> None:
         times = re.findall(r"fetched blob .* in ([\d.]+) s", (bench.work / "taker.log").read_text())
         return SIZE / 1e6 / float(times[-1])
 
+    def disk() -> float:
+        content, copy = data.read_bytes(), bench.work / "copy"
+        start = time.perf_counter()
+        with copy.open("wb") as file:
+            file.write(content)
+            os.fsync(file.fileno())
+        seconds = time.perf_counter() - start
+        copy.rename(bench.work / f"copy-{start}")  # kept, as the donor keeps its blobs
+        return SIZE / 1e6 / seconds
+
     def first_bytes() -> bytes:
         with data.open("rb") as file:
             return file.read(16)
@@ -40,6 +51,9 @@ def blob(bench: Bench, runs: int) -> None:
     ):
         transfer()
         samples = interleave(runs, transfer, primitives)
-    data.unlink()
-    print_heading("A blob of 256 MiB", "between two nodes", "libsodium, one thread")
-    print_comparison("encrypted and hashed", "MB/s", *samples)
+        beside_disk = interleave(runs, transfer, disk)
+    for path in (data, *bench.work.glob("copy-*")):
+        path.unlink()
+    print_heading("A blob of 256 MiB", "between two nodes", "one thread")
+    print_comparison("against libsodium's cipher and hash", "MB/s", *samples)
+    print_comparison("against only writing and syncing it", "MB/s", *beside_disk)

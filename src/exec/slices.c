@@ -53,7 +53,11 @@ struct pg_slice pg_slice_plan(const struct pg_launch *launch, const struct pg_de
     if (!launch->local[0])
         choose_local(device, limits, along, rows, columns, range.local);
 
+    /* Whole waves of groups, or some units would stand idle at the end of every launch. */
     const bool is_last = rows == end - first;
+    const uint64_t wave = PG_MAX(device->compute_units, 1) * range.local[along];
+    if (!is_last && rows > wave)
+        rows -= rows % wave;
     const uint64_t left_over = is_last && launch->pads_groups ? 0 : rows % range.local[along];
     range.has_own_local = launch->local[0] != 0;
     range.row_dimension = along;
