@@ -28,7 +28,8 @@ def test_only_the_rest_of_a_task_moves_whatever_befalls_its_donor(lab, job, tmp_
     killed, leaves, frozen = (lab.node(name, join=submitter, env=SLOW) for name in names)
     output, report_file = tmp_path / "out.csv", tmp_path / "report.json"
     flags = ("--task-rows", ROWS // 3 + 1, "-o", output, "--report", report_file)
-    command = submitter.spawn("run", *words, *flags)
+    # An audit of the rescuer's rows could go only to the slow donor, and would take it minutes.
+    command = submitter.spawn("run", *words, *flags, "--verify", "off")
 
     def until(what, holds):
         return wait_for(lambda: [j for j in submitter.ask("jobs") if holds(j)], what)[0]
