@@ -141,8 +141,9 @@ bool pg_landlock_apply(const char *writable_dir, bool has_gpu)
     const char *vendors = pg_drivers_own_place();
     if (vendors)
         allow(&ruleset, vendors, READ);
-    if (getenv(PG_CUDA_LIBRARIES))
-        allow(&ruleset, getenv(PG_CUDA_LIBRARIES), READ);
+    const char *cuda = getenv(PG_CUDA_LIBRARIES);
+    if (cuda)
+        allow(&ruleset, cuda, READ);
 
     const bool applied = allow(&ruleset, writable_dir, OWN) &&
                          syscall(SYS_landlock_restrict_self, ruleset.fd, 0) == 0;

@@ -18,10 +18,10 @@ enum { PG_PRINTED_MAX = 16384 }; /* bytes of printf output kept for one task */
 
 struct pg_worker_config {
     const char *executable;
-    const char *cache_dir;     /* exists, and is for one submitter: a kernel can poison it */
+    const char *cache_dir; /* exists, and is for one submitter: a kernel can poison it */
+    const char *driver; /* the only OpenCL one to load, from pg_drivers_find(); or NULL for all */
+    const char *device; /* as for pg_device_select(), among those that it loads */
     enum pg_language language; /* the program has a source in it */
-    const char *driver;  /* the only OpenCL one to load, from pg_drivers_find(); or NULL for all */
-    const char *device;  /* as for pg_device_select(), among those that it loads */
     bool is_guest;       /* it gets only the processor and disk time that nothing else wants */
     bool need_sandbox;   /* false: confine as far as this kernel can, and run regardless */
     uint64_t max_memory; /* bytes that a kernel may take beyond the driver's; 0: any */

@@ -174,7 +174,7 @@ bool pg_frame_writer_fill(struct pg_frame_writer *writer, struct pg_buf *out,
         const uint8_t stream = writer->control.first ? PG_CONTROL_STREAM : BULK_STREAM;
         struct pg_queued *item = queue->first;
         struct pg_piece piece;
-        if (item->sent < item->size || item->payload.size == 0)
+        if (queue == &writer->control || item->sent < item->size || item->payload.size == 0)
             write_part(&writer->cipher, item, stream, out);
         else if (!item->opened)
             write_open(&writer->cipher, item, stream, out);

@@ -72,12 +72,13 @@ struct pg_link {
     uint64_t held_since; /* by the throttle, on the loop's clock; or 0 */
     bool awaits_flush;   /* the transport's own */
 
-    struct pg_link_owner *owner;
+    bool owes_down; /* the caller knows of the link and has not hung up */
+    bool shut_down;
     enum pg_link_kind kind;
+    struct pg_link_owner *owner;
     struct pg_address remote;
     struct pg_ticket ticket; /* what a relayed link shows, or an accepted link's first bytes */
     size_t ticket_left;      /* still to be sent, or to arrive */
-    bool owes_down;          /* the caller knows of the link and has not hung up */
     char *reason;
     struct pg_payload *incoming[PG_STREAMS]; /* NULL where a payload is being thrown away */
 
@@ -86,13 +87,12 @@ struct pg_link {
 
     uv_tcp_t tcp;
     int fd; /* of that, once it is connected */
-    uv_timer_t timer, retry;
     int open_handles;
+    uv_timer_t timer, retry;
     uv_connect_t connect;
     uv_write_t write;
     uv_shutdown_t shutdown;
     struct pg_buf out; /* not empty while a write is under way */
-    bool shut_down;
 };
 
 /* A link with no connection yet. Follow with one of the next five. It frees itself when it has
