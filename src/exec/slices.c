@@ -55,9 +55,9 @@ struct pg_slice pg_slice_plan(const struct pg_launch *launch, const struct pg_de
 
     /* Whole waves of groups, or some units would stand idle at the end of every launch. */
     const bool is_last = rows == end - first;
-    const uint64_t wave = PG_MAX(device->compute_units * range.local[along], 1);
-    if (!is_last && rows > wave)
-        rows -= rows % wave;
+    const uint64_t units = PG_MAX(device->compute_units, 1), groups = rows / range.local[along];
+    if (!is_last && groups > units)
+        rows = (groups - groups % units) * range.local[along];
     const uint64_t left_over = is_last && launch->pads_groups ? 0 : rows % range.local[along];
     range.has_own_local = launch->local[0] != 0;
     range.row_dimension = along;
