@@ -4,6 +4,8 @@ import itertools
 import shutil
 import signal
 
+import pytest
+
 from harness import KERNELS, SAXPY, assert_works_for, wait_for, write
 from machines import TELLS, Machine, assert_copies_overlap, children, until_status
 
@@ -39,6 +41,7 @@ def test_battery_and_the_processors_heat(lab):
     assert node.start("--on-battery").ask("status")["state"] == "idle"
 
 
+@pytest.mark.bulky
 def test_an_amd_card_has_its_own_sensor_and_other_users(lab):
     machine = Machine(lab).install("amd")
     machine.set(f"{CARD}/hwmon/hwmon4", temp1_input=90_000, temp2_input=110_000)
@@ -139,6 +142,7 @@ def test_drivers_that_hang_and_crash_cost_only_their_own_devices(lab):
     node.stop()  # which does not wait for the one that hangs
 
 
+@pytest.mark.bulky
 def test_a_driver_may_come_late_and_another_may_change_the_indices(lab):
     machine = Machine(lab)
     submitter = lab.node("submitter", env=lab.no_device)
