@@ -149,6 +149,11 @@ def test_the_quickest_variant_is_found_once_and_its_trials_leave_no_trace(lab):
 def test_unlike_devices_share_a_product_and_check_each_other(lab, cuda, tmp_path):  # noqa: F811
     submitter = lab.node("submitter")
     lab.node("cuda", "--beside-others", join=submitter, env=cuda, cold=True)
+    case = cases.matmul(400, 9, 35)
+    result, report = submitter.run_reported(*case.job("matmul", tmp_path), "--remote")
+    case.check(result)
+    assert (rows_by_peer(report), report["verification"]["row_bound"]) == ({"cuda": 400}, 0)
+
     lab.node("opencl", join=submitter)
     case = cases.matmul(1300, 9, 35)
     job = (*case.job("matmul", tmp_path), "--remote", "--task-rows", 128)

@@ -192,8 +192,7 @@ static void count_seals(void *context, struct pg_buf *bytes)
     if (message->body_case == PG_MSG__BODY_OFFER)
         message->offer->has_seal = message->offer->seal = true;
     if (message->body_case == PG_MSG__BODY_RESULT && message->result->has_seal) {
-        const ProtobufCBinaryData field = message->result->seal;
-        const struct pg_seal seal = pg_seal_load((struct pg_bytes){field.data, field.len});
+        const struct pg_seal seal = pg_seal_load(pg_field_bytes(message->result->seal));
         assert_true(pg_seal_is_present(&seal));
         seen->results++;
         seen->depths += seal.depth;

@@ -24,6 +24,13 @@ static long peak_kib(void)
     return usage.ru_maxrss;
 }
 
+/* Freed memory that ASan holds back, at the size that .ci/run gives it. */
+#ifdef __SANITIZE_ADDRESS__
+enum { QUARANTINE_MIB = 16 };
+#else
+enum { QUARANTINE_MIB = 0 };
+#endif
+
 /* First, while the peak is still low. */
 TEST(a_gigabyte_file_passes_in_flat_memory)
 {
@@ -37,7 +44,7 @@ TEST(a_gigabyte_file_passes_in_flat_memory)
 
     RUN_UNTIL(m, m->bob.messages == 1);
     assert_string_equal(pg_buf_text(&m->bob.heard), "big+ ");
-    assert_in_range(peak_kib() - before, 0, 48 * 1024); /* with room for ASan's quarantine */
+    assert_in_range(peak_kib() - before, 0, (16 + QUARANTINE_MIB) * 1024);
 }
 
 TEST(members_meet_and_talk_both_ways)
